@@ -1,9 +1,21 @@
 package schemas
 
-// ConsoleConfig says who may use the API.
+// ConsoleConfig says where the console is, and who may use it and the API.
 type ConsoleConfig struct {
-	// Token opens the API on an address other than loopback, to those who send it as a bearer token.
+	// ExternalURL is where people reach the console, such as https://unstick.example.com. It has no path.
+	// Cards and tickets link to an incident's page when it is set.
+	ExternalURL string `json:"externalURL,omitempty"`
+	// Token opens the console and the API on an address other than loopback, to those who present it.
 	// TokenFile names a file that holds it.
-	Token     string `json:"token,omitempty"`
-	TokenFile string `json:"tokenFile,omitempty"`
+	Token        string       `json:"token,omitempty"`
+	TokenFile    string       `json:"tokenFile,omitempty"`
+	TrustedProxy TrustedProxy `json:"trustedProxy,omitzero"`
+}
+
+// TrustedProxy is a reverse proxy that signs people in. Its requests need no token.
+type TrustedProxy struct {
+	// From are the addresses or CIDR ranges that it connects from. Nothing else may be able to connect from them.
+	From []string `json:"from" jsonschema:"minItems=1"`
+	// UserHeader is the header in which it names the user, such as X-Forwarded-User.
+	UserHeader string `json:"userHeader"`
 }

@@ -14,6 +14,11 @@ func ruleInputs(sources rules.Sources) string {
 	return sectionsOf(sources.Config, "rules") + sources.Digest()
 }
 
+// actionsInputs include the console's address, because cards and tickets link to it.
+func actionsInputs(sources rules.Sources) string {
+	return sectionsOf(sources.Config, "receivers", "routes", "remediation") + sources.Config.Console.ExternalURL
+}
+
 // remediatorInputs include the rules, because the settings may name them.
 func remediatorInputs(sources rules.Sources) string {
 	if !sources.Config.Source.Get("remediation").Exists() {

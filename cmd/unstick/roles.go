@@ -49,14 +49,22 @@ type process struct {
 	observed *metrics.Sources
 }
 
-func (p *process) prepare(ctx context.Context) (err error) {
-	for _, name := range p.flags.roles {
+// checkRoles refuses a --role that names no role, or an unknown one.
+func checkRoles(names []string) error {
+	for _, name := range names {
 		if !slices.Contains(roleNames, name) {
 			return fmt.Errorf("there is no role %q; %s", name, suggest.Hint(name, roleNames))
 		}
 	}
-	if len(p.flags.roles) == 0 {
+	if len(names) == 0 {
 		return errors.New("--role names no role; leave it out to run them all")
+	}
+	return nil
+}
+
+func (p *process) prepare(ctx context.Context) (err error) {
+	if err := checkRoles(p.flags.roles); err != nil {
+		return err
 	}
 	if p.sources, err = p.flags.rules.sources(); err != nil {
 		return err
@@ -110,7 +118,7 @@ func (p *process) newActions(context.Context) (role, error) {
 }
 
 func (p *process) reloadingActions(ctx context.Context) (role, error) {
-	return p.replaceable(ctx, "actions", sections("receivers", "routes", "remediation"), (*process).newActions)
+	return p.replaceable(ctx, "actions", actionsInputs, (*process).newActions)
 }
 
 func (p *process) reloadingRemediator(ctx context.Context) (role, error) {

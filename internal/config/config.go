@@ -76,7 +76,7 @@ func (f *File) check() (problems yamlfile.Problems) {
 			problems = append(problems, place.Problem(place.Path()+" is not a path", "name a rule file or a folder"))
 		}
 	}
-	return problems
+	return append(problems, f.checkConsole()...)
 }
 
 // Path resolves a path that the file gives.
