@@ -26,6 +26,8 @@ type Delivery struct {
 	Notes []Note
 	// Links lead to other receivers' tickets. See Type.ShowsLinks.
 	Links []schemas.Link
+	// Console is where people reach the console, or "". View.Page is the link to show.
+	Console string
 	// Survivor leads to this receiver's ticket or message for Incident.MergedInto, if it has one.
 	Survivor schemas.Link
 	// Previous is the last incident about the same trouble, if it has recovered. See Type.Tickets.
