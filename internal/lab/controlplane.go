@@ -31,7 +31,11 @@ func (l *Lab) StopAPIServer() { l.kill(scheduler, controllerManager, apiServer) 
 func (l *Lab) StartAPIServer() error { return l.startKubernetes(context.Background()) }
 
 func (l *Lab) startKubernetes(ctx context.Context) error {
-	server, err := l.run(apiServer,
+	audit, err := l.auditFlags()
+	if err != nil {
+		return err
+	}
+	server, err := l.run(apiServer, append(audit,
 		"--etcd-servers="+l.ports.etcd.url("http"),
 		"--bind-address="+loopback, "--advertise-address="+loopback, "--secure-port="+strconv.Itoa(l.ports.api.number),
 		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
@@ -41,7 +45,7 @@ func (l *Lab) startKubernetes(ctx context.Context) error {
 		"--service-account-issuer=https://kubernetes.default.svc",
 		// With these on, pods and nodes are of no use until a controller has seen to them.
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
-	)
+	)...)
 	if err != nil {
 		return err
 	}

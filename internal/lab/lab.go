@@ -23,6 +23,8 @@ import (
 type Options struct {
 	// Controllers adds the controller manager and the scheduler.
 	Controllers bool
+	// Audit makes the API server log what service accounts write, to AuditLog.
+	Audit bool
 }
 
 // Lab is a running control plane.

@@ -31,6 +31,8 @@ var programs = map[string]program{
 	"alertmanager":            {cure: makeTools + ", or put Alertmanager on PATH", aliases: []string{"prometheus-alertmanager"}},
 	"helm":                    {cure: "run `make tools`"},
 	"promtool":                {cure: "run `make tools` on Debian, or put Prometheus' promtool on PATH"},
+	"prometheus":              {cure: "run .ci/benchtools"},
+	"kube-state-metrics":      {cure: "run .ci/benchtools"},
 	"chromium":                {cure: "install your system's chromium package", aliases: []string{"chromium-browser", "google-chrome"}},
 }
 
