@@ -32,6 +32,8 @@ type Lane struct {
 	// Redact removes the receiver's secrets from a message.
 	Redact func(string) string
 	Routes *route.Table
+	// Console is where people reach the console, or "".
+	Console string
 	// All are the worker's lanes, this one included.
 	All []*Lane
 	// Parallel is how many incidents are delivered at once.

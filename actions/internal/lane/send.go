@@ -20,7 +20,7 @@ func (l running) send(ctx context.Context, f *facts, row *store.Row) (outcome, e
 	d := &kit.Delivery{
 		Receiver: l.Name, Incident: f.incident, ChangedAt: f.changedAt, Digest: store.IsDigest(r.Incident),
 		First: !r.Told(), Notes: append(f.untold(r), notes(f, r)...), Links: f.links, Link: r.Link, Journal: &r.Journal,
-		Offers: f.offers, Acknowledged: f.acknowledged, Silence: f.silence,
+		Offers: f.offers, Acknowledged: f.acknowledged, Silence: f.silence, Console: l.Console,
 		OnlyRemedies: r.Finished || r.Told() && f.stirred(r) && len(notes(f, r)) == 0 && r.Failures == 0 &&
 			f.incident.Revision == r.Revision && f.shown() == r.Shown && f.handling == r.Handling,
 	}
