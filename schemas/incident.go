@@ -72,6 +72,8 @@ const (
 	ResolvedRecovered   Resolution = "recovered"
 	ResolvedMerged      Resolution = "merged"
 	ResolvedRuleRemoved Resolution = "rule-removed"
+	// ResolvedUnknown tells a receiver of an incident whose record was lost or had expired, so nobody knows how it ended.
+	ResolvedUnknown Resolution = "unknown"
 )
 
 // Scope is a namespace or workload that an incident touches, with what routes choose by.

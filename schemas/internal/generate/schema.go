@@ -31,7 +31,7 @@ func special(t reflect.Type) *jsonschema.Schema {
 	case reflect.TypeFor[schemas.Severity]():
 		return enum(schemas.SeverityInfo, schemas.SeverityWarning, schemas.SeverityCritical)
 	case reflect.TypeFor[schemas.Resolution]():
-		return enum(schemas.ResolvedRecovered, schemas.ResolvedMerged, schemas.ResolvedRuleRemoved)
+		return enum(schemas.ResolvedRecovered, schemas.ResolvedMerged, schemas.ResolvedRuleRemoved, schemas.ResolvedUnknown)
 	case reflect.TypeFor[schemas.KindState]():
 		return enum(schemas.KindCurrent, schemas.KindStale, schemas.KindForbidden, schemas.KindNotServed)
 	case reflect.TypeFor[schemas.Receiver]():
