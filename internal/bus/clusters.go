@@ -15,6 +15,8 @@ type ClusterStatus struct {
 	Cluster  string   `json:"cluster"`
 	Objects  int      `json:"objects"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Judged is the time of the last heartbeat that the worker has acted on. The remediator trusts findings no further.
+	Judged time.Time `json:"judged,omitzero"`
 	// Kinds counts those of the last heartbeat, and Incidents the open ones.
 	Kinds     map[schemas.KindState]int `json:"kinds,omitempty"`
 	Incidents map[schemas.Severity]int  `json:"incidents,omitempty"`
