@@ -38,7 +38,7 @@ func (g *guest) read(streams ...string) {
 	g.calls = append(g.calls, "INFO", "STREAM.INFO.*")
 	for _, stream := range streams {
 		g.follow(stream, ">")
-		g.calls = append(g.calls, "STREAM.MSG.GET."+stream, "DIRECT.GET."+stream+".>")
+		g.calls = append(g.calls, "STREAM.MSG.GET."+stream)
 	}
 }
 

@@ -26,7 +26,10 @@ type Options struct {
 	NATS []nats.Option
 	// Replicas is for streams that do not exist yet. Default 1.
 	Replicas int
-	Log      *slog.Logger
+	// Storage is the bytes that the streams share, on each server that holds them.
+	// Zero leaves it as it is, or at first takes what there is, up to 7 GiB.
+	Storage int64
+	Log     *slog.Logger
 
 	// soleProcess is set for an embedded server, whose leases need not outlive it.
 	soleProcess bool
@@ -41,10 +44,16 @@ type Bus struct {
 	leases  jetstream.KeyValue
 	// guest is explained at GuestPrefix.
 	guest atomic.Bool
+	// storage is the total that the object stream records.
+	storage atomic.Int64
 
 	mu sync.Mutex
 	// restore recreates each stream and table in use, should the server come back empty.
 	restore map[string]func(context.Context) error
+	handles map[string]jetstream.Stream
+	// unbroken ends at the next reconnection.
+	unbroken context.Context
+	broke    context.CancelFunc
 }
 
 // Connect reaches NATS and creates the streams that are missing.
@@ -52,7 +61,8 @@ func Connect(ctx context.Context, options Options) (*Bus, error) {
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
-	b := &Bus{log: options.Log, options: options, restore: map[string]func(context.Context) error{}}
+	b := &Bus{log: options.Log, options: options, restore: map[string]func(context.Context) error{}, handles: map[string]jetstream.Stream{}}
+	b.unbroken, b.broke = context.WithCancel(context.Background())
 	conn, err := nats.Connect(options.URL, append([]nats.Option{
 		nats.Name("unstick"),
 		nats.MaxReconnects(-1),
@@ -109,6 +119,12 @@ func (b *Bus) JetStream() jetstream.JetStream { return b.js }
 
 // Connected reports whether NATS is reachable now.
 func (b *Bus) Connected() bool { return b.conn.IsConnected() }
+
+func (b *Bus) connection() context.Context {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.unbroken
+}
 
 // Close sends what is buffered and disconnects.
 func (b *Bus) Close() {

@@ -143,13 +143,19 @@ func TestTableSwapsOnlyWhatWasRead(t *testing.T) {
 
 func TestReadingLeavesNoConsumerBehind(t *testing.T) {
 	b := bustest.New(t)
-	_, err := b.Incidents(t.Context(), "")
+	// One that merely expired would not do.
+	deleted := make(chan *nats.Msg, 1)
+	_, err := b.JetStream().Conn().ChanSubscribe("$JS.API.CONSUMER.DELETE.>", deleted)
+	must(t, err)
+	_, err = b.Incidents(t.Context(), "")
 	must(t, err)
 	stream, err := b.JetStream().Stream(t.Context(), bus.IncidentStream)
 	must(t, err)
-	if left := stream.CachedInfo().State.Consumers; left > 0 {
-		t.Errorf("%d are left", left)
-	}
+	await.Next(t, "the consumer's deletion", deleted)
+	await.Until(t, "no consumer", func() bool {
+		info, err := stream.Info(t.Context())
+		return err == nil && info.State.Consumers == 0
+	})
 }
 
 func TestAStandbyTakesOverWhenTheLeaderStops(t *testing.T) {

@@ -22,7 +22,7 @@ const hostPatience = time.Minute
 var errNotCreated = errors.New("it does not exist, and this NATS account may not create it; start the actions role, which does")
 
 // guestTables are those that guests use and cannot create: whoever creates a stream can have it republish anywhere.
-var guestTables = []jetstream.KeyValueConfig{
+var guestTables = []jetstream.StreamConfig{
 	tableConfig("sightings", "When rules without `since` were first seen to hold"),
 	tableConfig("status", "What each cluster's rule worker has in view"),
 }
@@ -32,7 +32,7 @@ func (b *Bus) Guest() bool { return b.guest.Load() }
 
 func (b *Bus) prepareForGuests(ctx context.Context) error {
 	for _, config := range guestTables {
-		if _, err := b.bucket(ctx, config); err != nil {
+		if _, err := b.Stream(ctx, config); err != nil {
 			return err
 		}
 	}

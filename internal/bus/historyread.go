@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -27,8 +26,14 @@ func (b *Bus) HistoryClusters(ctx context.Context) ([]string, error) {
 }
 
 func (b *Bus) eachBase(ctx context.Context, filter string, each func(Stored)) error {
-	if _, err := b.js.Stream(ctx, HistoryStream); errors.Is(err, jetstream.ErrStreamNotFound) {
+	stream, err := b.js.Stream(ctx, HistoryStream)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil
+	} else if err != nil {
+		return fmt.Errorf("reading %s: %w", HistoryStream, err)
+	}
+	if err := checkFormat(HistoryStream, stream.CachedInfo().Config.Metadata); err != nil {
+		return err
 	}
 	return b.ReadAll(ctx, Reader{Stream: HistoryStream, Filter: filter, HeadersOnly: true, Each: func(stored Stored) error {
 		each(stored)
@@ -51,50 +56,11 @@ func (b *Bus) ReadHistory(ctx context.Context, cluster string, since time.Time, 
 		return ErrNoHistory
 	}
 	var last uint64
-	return b.readChunks(ctx, historySubject(cluster, "*"), start, func(stored Stored) error {
+	return b.ReadAll(ctx, Reader{Stream: HistoryStream, Filter: historySubject(cluster, "*"), From: start, Each: func(stored Stored) error {
 		if stored.Subject != historySubject(cluster, "base") && stored.Header.Get(previousHeader) != strconv.FormatUint(last, 10) {
 			return nil
 		}
 		last = stored.Sequence
 		return each(stored)
-	})
-}
-
-func (b *Bus) readChunks(ctx context.Context, filter string, start uint64, each func(Stored) error) error {
-	failed := func(err error) error { return fmt.Errorf("reading %s: %w", HistoryStream, err) }
-	stream, err := b.js.Stream(ctx, HistoryStream)
-	if err != nil {
-		return failed(err)
-	}
-	if err := checkFormat(HistoryStream, stream.CachedInfo().Config.Metadata); err != nil {
-		return err
-	}
-	consumer, err := stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
-		FilterSubjects: []string{filter}, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: start, MaxResetAttempts: 3,
-	})
-	if err != nil {
-		return failed(err)
-	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(500, 8<<20))
-	if err != nil {
-		return failed(err)
-	}
-	defer messages.Stop()
-	defer context.AfterFunc(ctx, messages.Stop)()
-	reader := Reader{Stream: HistoryStream, Each: each}
-	for behind := true; behind; {
-		message, err := messages.Next(jetstream.NextMaxWait(30 * time.Second))
-		switch {
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case errors.Is(err, nats.ErrTimeout):
-			return failed(errors.New("NATS stopped answering; try again"))
-		case err != nil:
-			return failed(err)
-		}
-		if behind, err = reader.deliver(message, new(receipt)); err != nil {
-			return err
-		}
-	}
-	return nil
+	}})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -43,7 +44,7 @@ func (b *Bus) prepare(ctx context.Context) error {
 	return b.openLeases(ctx)
 }
 
-// Stream opens a stream, creating it if need be. One that exists is left as its operator tuned it.
+// Stream opens a stream, creating it with its share of the storage if need be. One that exists is left as its operator tuned it.
 func (b *Bus) Stream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
 	config.Replicas = max(b.options.Replicas, 1)
 	config.Metadata = map[string]string{formatKey: formatVersion}
@@ -54,36 +55,20 @@ func (b *Bus) Stream(ctx context.Context, config jetstream.StreamConfig) (jetstr
 	stream, err := b.js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		if err = errNotCreated; !b.guest.Load() {
-			stream, err = b.js.CreateStream(ctx, config)
+			stream, err = b.create(ctx, config)
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("stream %s: %w", config.Name, err)
 	}
-	return stream, checkFormat(config.Name, stream.CachedInfo().Config.Metadata)
-}
-
-func (b *Bus) bucket(ctx context.Context, config jetstream.KeyValueConfig) (jetstream.KeyValue, error) {
-	config.Replicas = max(b.options.Replicas, 1)
-	config.Metadata = map[string]string{formatKey: formatVersion}
-	b.remember(config.Bucket, func(ctx context.Context) error {
-		_, err := b.bucket(ctx, config)
-		return err
-	})
-	bucket, err := b.js.KeyValue(ctx, config.Bucket)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		if err = errNotCreated; !b.guest.Load() {
-			bucket, err = b.js.CreateKeyValue(ctx, config)
-		}
+	if err := checkFormat(config.Name, stream.CachedInfo().Config.Metadata); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, fmt.Errorf("bucket %s: %w", config.Bucket, err)
+	stream = b.resize(ctx, stream)
+	if config.Name == ObjectStream {
+		b.storage.Store(storageOf(stream))
 	}
-	status, err := bucket.Status(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("bucket %s: %w", config.Bucket, err)
-	}
-	return bucket, checkFormat(config.Bucket, status.Metadata())
+	return stream, nil
 }
 
 func checkFormat(name string, metadata map[string]string) error {
@@ -109,11 +94,18 @@ func (b *Bus) reconnected() {
 	b.log.Info("reconnected to NATS")
 	b.mu.Lock()
 	restore := maps.Clone(b.restore)
+	b.broke()
+	b.unbroken, b.broke = context.WithCancel(context.Background())
 	b.mu.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	for _, open := range restore {
-		if err := open(ctx); err != nil && !b.conn.IsClosed() {
+	// The object stream comes first, since it sizes the others.
+	names := slices.Sorted(maps.Keys(restore))
+	if i := slices.Index(names, ObjectStream); i > 0 {
+		names[0], names[i] = names[i], names[0]
+	}
+	for _, name := range names {
+		if err := restore[name](ctx); err != nil && !b.conn.IsClosed() {
 			b.log.Warn("cannot open a stream after reconnecting", "error", err)
 		}
 	}

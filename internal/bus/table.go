@@ -26,15 +26,22 @@ type Row[T any] struct {
 
 // OpenTable opens the bucket unstick_NAME, creating it if need be.
 func OpenTable[T any](ctx context.Context, b *Bus, name, description string) (*Table[T], error) {
-	bucket, err := b.bucket(ctx, tableConfig(name, description))
-	if err != nil {
+	if _, err := b.Stream(ctx, tableConfig(name, description)); err != nil {
 		return nil, err
+	}
+	bucket, err := b.js.KeyValue(ctx, "unstick_"+name)
+	if err != nil {
+		return nil, fmt.Errorf("bucket unstick_%s: %w", name, err)
 	}
 	return &Table[T]{bus: b, bucket: bucket}, nil
 }
 
-func tableConfig(name, description string) jetstream.KeyValueConfig {
-	return jetstream.KeyValueConfig{Bucket: "unstick_" + name, Description: description, LimitMarkerTTL: time.Minute}
+// tableConfig is a bucket's stream, but without direct gets: any replica answers those, and one that lags gives an old row.
+func tableConfig(name, description string) jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name: "KV_unstick_" + name, Description: description, Subjects: []string{"$KV.unstick_" + name + ".>"},
+		MaxMsgsPerSubject: 1, AllowRollup: true, DenyDelete: true, AllowMsgTTL: true, SubjectDeleteMarkerTTL: time.Minute,
+	}
 }
 
 // Get reads a row. One that is not there has revision 0.

@@ -2,6 +2,7 @@
 package bustest
 
 import (
+	"fmt"
 	"log/slog"
 	"net"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"github.com/unstick-dev/unstick/internal/await"
 	"github.com/unstick-dev/unstick/internal/bus"
 )
 
@@ -19,13 +21,21 @@ type Server struct {
 	running *server.Server
 }
 
-// Start runs a server until the test ends.
-func Start(t testing.TB) *Server {
+// Start runs a server until the test ends. Each of adjust may change its options.
+func Start(t testing.TB, adjust ...func(*server.Options)) *Server {
 	t.Helper()
+	s := newServer(t)
+	for _, change := range adjust {
+		change(&s.options)
+	}
+	s.Resume()
+	return s
+}
+
+func newServer(t testing.TB) *Server {
 	s := &Server{t: t, options: server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true, NoLog: true,
 	}}
-	s.Resume()
 	t.Cleanup(s.Stop)
 	return s
 }
@@ -37,23 +47,30 @@ func New(t testing.TB) *bus.Bus {
 }
 
 // URL is the server's address.
-func (s *Server) URL() string { return s.running.ClientURL() }
+func (s *Server) URL() string { return fmt.Sprint("nats://127.0.0.1:", s.options.Port) }
 
 // Connect opens a connection that lasts until the test ends.
 func (s *Server) Connect() *bus.Bus {
 	s.t.Helper()
-	b, err := bus.Connect(s.t.Context(), bus.Options{URL: s.URL(), Log: slog.New(slog.DiscardHandler)})
+	return connect(s.t, bus.Options{URL: s.URL(), Log: slog.New(slog.DiscardHandler)})
+}
+
+func connect(t testing.TB, options bus.Options) *bus.Bus {
+	t.Helper()
+	b, err := bus.Connect(t.Context(), options)
 	if err != nil {
-		s.t.Fatal(err)
+		t.Fatal(err)
 	}
-	s.t.Cleanup(b.Close)
+	t.Cleanup(b.Close)
 	return b
 }
 
 // Stop shuts the server down.
 func (s *Server) Stop() {
-	s.running.Shutdown()
-	s.running.WaitForShutdown()
+	if s.running != nil {
+		s.running.Shutdown()
+		s.running.WaitForShutdown()
+	}
 }
 
 // Resume starts it again with the same port and files.
@@ -71,4 +88,10 @@ func (s *Server) Resume() {
 	if address, ok := started.Addr().(*net.TCPAddr); ok {
 		s.options.Port = address.Port
 	}
+}
+
+// AwaitCurrent waits until the server has caught up with its cluster.
+func (s *Server) AwaitCurrent() {
+	s.t.Helper()
+	await.Until(s.t, "a server to catch up", func() bool { return s.running.Healthz(nil).Error == "" })
 }

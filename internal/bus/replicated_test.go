@@ -1,0 +1,107 @@
+package bus_test
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"testing"
+
+	"github.com/unstick-dev/unstick/internal/await"
+	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/bus/bustest"
+)
+
+func publish(t *testing.T, b *bus.Bus, name string) (sequence uint64) {
+	t.Helper()
+	await.Until(t, "a write", func() bool {
+		ack, err := b.JetStream().Publish(t.Context(), bus.ObjectSubject("c", "Pod", "ns", name), []byte(name))
+		if err == nil {
+			sequence = ack.Sequence
+		}
+		return err == nil
+	})
+	return sequence
+}
+
+// follow gives the data of each message, and last the error that ended the reading.
+func follow(t *testing.T, b *bus.Bus) <-chan string {
+	read := make(chan string, 100)
+	ctx, stop := context.WithCancel(t.Context())
+	t.Cleanup(stop)
+	go func() {
+		read <- b.Follow(ctx, bus.Reader{Stream: bus.ObjectStream, Filter: bus.ObjectFilter("c"), Each: func(stored bus.Stored) error {
+			read <- string(stored.Data)
+			return nil
+		}}).Error()
+	}()
+	return read
+}
+
+func TestReplicatedStreams(t *testing.T) {
+	t.Parallel()
+	cluster := bustest.StartCluster(t)
+	b := cluster.Connect()
+
+	t.Run("a read has every acknowledged write", func(t *testing.T) {
+		table, err := bus.OpenTable[int](t.Context(), b, "numbers", "")
+		must(t, err)
+		// Large writes keep the followers behind the leader.
+		ballast := make([]byte, 512<<10)
+		for i := range 40 {
+			for j := range 4 {
+				_, err := b.JetStream().PublishAsync(bus.ObjectSubject("other", "Pod", "ns", strconv.Itoa(j)), ballast)
+				must(t, err)
+			}
+			written := publish(t, b, "p")
+			var read uint64
+			must(t, b.ReadAll(t.Context(), bus.Reader{Stream: bus.ObjectStream, Filter: bus.ObjectFilter("c"), Each: func(stored bus.Stored) error {
+				read = stored.Sequence
+				return nil
+			}}))
+			must(t, table.Put(t.Context(), "n", i))
+			if row, err := table.Get(t.Context(), "n"); read != written || row.Value != i || err != nil {
+				t.Fatalf("read up to %d of %d, and the row %d for %d: %v", read, written, row.Value, i, err)
+			}
+		}
+	})
+
+	t.Run("a reader carries on when each server in turn is away", func(t *testing.T) {
+		read := follow(t, b)
+		await.Next(t, "what was there", read)
+		for i, server := range cluster.Servers {
+			server.Stop()
+			name := fmt.Sprint("without-", i)
+			publish(t, b, name)
+			for got := ""; got != name; {
+				// A write whose answer was lost is made again.
+				if got = await.Next(t, name, read); got != name && got != fmt.Sprint("without-", i-1) {
+					t.Fatalf("read %q, want %q", got, name)
+				}
+			}
+			server.Resume()
+			server.AwaitCurrent()
+		}
+	})
+}
+
+func TestAReaderResumesAfterARestartButNotOnAnotherStream(t *testing.T) {
+	server := bustest.Start(t)
+	b := server.Connect()
+	publish(t, b, "first")
+	read := follow(t, b)
+	await.Next(t, "the first", read)
+	server.Stop()
+	server.Resume()
+	publish(t, server.Connect(), "second")
+	if got := await.Next(t, "the second", read); got != "second" {
+		t.Fatalf("read %q", got)
+	}
+	must(t, server.Connect().JetStream().DeleteStream(t.Context(), bus.ObjectStream))
+	successor := server.Connect()
+	for _, name := range []string{"a", "b", "c"} {
+		publish(t, successor, name)
+	}
+	if got := await.Next(t, "an error", read); got != "reading UNSTICK_OBJECTS: the stream was replaced, or lost its last writes" {
+		t.Errorf("read %q", got)
+	}
+}
