@@ -1,0 +1,89 @@
+//go:build linux
+
+package scale
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	core "k8s.io/api/core/v1"
+	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unstick-dev/unstick/internal/bus"
+)
+
+// BenchmarkLostNodes loses 500 of 1,000 nodes, with their 15,000 pods. It is the
+// worst case: the deadlines of all the nodes and all the pods fall on one instant.
+func BenchmarkLostNodes(b *testing.B) {
+	program := program(b)
+	for b.Loop() {
+		s := newSite(b, 30_000 / *divisor)
+		w := s.startWorker(program)
+		lost, deadline := s.cluster.Nodes()/2, time.Now().Add(20*time.Second).Truncate(time.Second)
+		s.lose(lost, deadline)
+		s.judged()
+		if early := len(s.incidents()); early > 0 && time.Now().Before(deadline) {
+			b.Fatalf("%d incidents before the deadline", early)
+		}
+		cpu := w.cpuSeconds()
+		first, last := s.awaitIncidents(lost, 1+s.cluster.Pods/s.cluster.Nodes())
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(first.Sub(deadline).Seconds(), "first-s")
+		b.ReportMetric(last.Sub(deadline).Seconds(), "last-s")
+		b.ReportMetric(w.cpuSeconds()-cpu, "cpu-s")
+		b.ReportMetric(w.peakMiB(), "peak-MiB")
+		s.judged()
+		incidents := len(s.incidents())
+		if b.ReportMetric(float64(incidents), "incidents"); incidents != lost {
+			b.Fatalf("%d incidents for %d nodes", incidents, lost)
+		}
+		w.stop()
+	}
+}
+
+// lose does what the node controller does, dated so that the built-in rules' waits end at the deadline.
+func (s *site) lose(nodes int, deadline time.Time) {
+	silent, overdue := meta.NewTime(deadline.Add(-5*time.Minute)), meta.NewTime(deadline.Add(-10*time.Minute))
+	for i := range nodes {
+		node := s.cluster.Node(i)
+		for n, was := range node.Status.Conditions {
+			node.Status.Conditions[n] = core.NodeCondition{
+				Type: was.Type, Status: core.ConditionUnknown, LastTransitionTime: silent, LastHeartbeatTime: silent,
+				Reason: "NodeStatusUnknown", Message: "Kubelet stopped posting node status.",
+			}
+		}
+		node.Spec.Taints = []core.Taint{{Key: core.TaintNodeUnreachable, Effect: core.TaintEffectNoExecute, TimeAdded: &silent}}
+		s.put(node)
+	}
+	for i := range s.cluster.Pods {
+		if i%s.cluster.Nodes() < nodes {
+			pod := s.cluster.Pod(i)
+			pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = &overdue, new(int64(30))
+			turnFalse(&pod.Status, silent, core.PodReady)
+			s.put(pod)
+		}
+	}
+}
+
+// awaitIncidents says when a reader of the bus had the first and the last of the nodes' whole incidents.
+func (s *site) awaitIncidents(nodes, findings int) (first, last time.Time) {
+	ctx, done := context.WithTimeout(s.b.Context(), 2*time.Minute)
+	defer done()
+	whole := map[string]bool{}
+	err := s.bus.FollowIncidents(ctx, func(event bus.IncidentEvent) error {
+		if root := event.Incident.Findings[0]; root.Rule == "node-not-ready" && event.Incident.Total == findings {
+			if whole[root.Object.Name], last = true, time.Now(); first.IsZero() {
+				first = last
+			}
+		}
+		if len(whole) == nodes {
+			done()
+		}
+		return nil
+	}, func(uint64) {})
+	if len(whole) != nodes {
+		s.b.Fatalf("%d whole incidents of %d: %v", len(whole), nodes, err)
+	}
+	return first, last
+}
