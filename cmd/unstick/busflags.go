@@ -25,6 +25,9 @@ func (f *busFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.url, "nats-url", "", "`address` of a NATS server with JetStream (default: $UNSTICK_NATS_URL, or an embedded one)")
 	cmd.Flags().StringVar(&f.dataDir, "data-dir", defaultDataDir(), "`folder` for the embedded server's files")
 	f.access.add(cmd)
+	if cmd.Name() == "run" {
+		f.access.storage.add(cmd, "nats-storage", "disk `size` that all streams share, such as 20Gi; 7Gi at first")
+	}
 }
 
 func defaultDataDir() string {
@@ -40,20 +43,24 @@ func defaultDataDir() string {
 // external gives the address of a server that is not ours, or "". The variable keeps credentials out of the process list.
 func (f *busFlags) external() string { return cmp.Or(f.url, os.Getenv("UNSTICK_NATS_URL")) }
 
-// connect reaches the external server.
-func (f *busFlags) connect(ctx context.Context, log *slog.Logger) (*bus.Bus, error) {
+// connect reaches the external server. A storage other than 0 resizes the streams.
+func (f *busFlags) connect(ctx context.Context, log *slog.Logger, storage int64) (*bus.Bus, error) {
 	options, err := f.access.options()
 	if err != nil {
 		return nil, err
 	}
-	options.URL, options.Log = f.external(), log
+	options.URL, options.Log, options.Storage = f.external(), log, storage
 	return bus.Connect(ctx, options)
 }
 
-// open connects to NATS, starting the embedded server if there is no other. The caller calls release when done.
+// open connects to NATS for `run`, starting the embedded server if there is no other. The caller calls release when done.
 func (f *busFlags) open(ctx context.Context, log *slog.Logger) (b *bus.Bus, release func(), err error) {
+	storage, err := f.access.storageBytes()
+	if err != nil {
+		return nil, nil, err
+	}
 	if f.external() != "" {
-		if b, err = f.connect(ctx, log); err != nil {
+		if b, err = f.connect(ctx, log, storage); err != nil {
 			return nil, nil, err
 		}
 		if !b.Guest() {
@@ -66,6 +73,7 @@ func (f *busFlags) open(ctx context.Context, log *slog.Logger) (b *bus.Bus, rele
 	if err != nil {
 		return nil, nil, err
 	}
+	server.Storage = storage
 	if b, err = server.Connect(ctx); err != nil {
 		server.Close()
 		return nil, nil, err
@@ -73,17 +81,19 @@ func (f *busFlags) open(ctx context.Context, log *slog.Logger) (b *bus.Bus, rele
 	return b, func() { b.Close(); server.Close() }, nil
 }
 
-// operate runs a command against a pipeline that is already running.
+// attach connects to a pipeline that is already running.
+func (f *busFlags) attach(ctx context.Context) (*bus.Bus, error) {
+	if f.external() == "" {
+		return bus.Find(ctx, f.dataDir, nil)
+	}
+	return f.connect(ctx, nil, 0)
+}
+
+// operate runs a short command against such a pipeline.
 func (f *busFlags) operate(cmd *cobra.Command, do func(context.Context, *bus.Bus) error) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), time.Minute)
 	defer cancel()
-	var b *bus.Bus
-	var err error
-	if f.external() != "" {
-		b, err = f.connect(ctx, nil)
-	} else {
-		b, err = bus.Find(ctx, f.dataDir, nil)
-	}
+	b, err := f.attach(ctx)
 	if err != nil {
 		return err
 	}

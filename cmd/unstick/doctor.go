@@ -21,7 +21,6 @@ import (
 	"github.com/unstick-dev/unstick/internal/console"
 	"github.com/unstick-dev/unstick/internal/kinds"
 	"github.com/unstick-dev/unstick/internal/metrics"
-	"github.com/unstick-dev/unstick/internal/suggest"
 	"github.com/unstick-dev/unstick/internal/terminal"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/rules"
@@ -56,10 +55,8 @@ Exit status: 0 nothing failed, 1 something did, 2 could not check.`,
 	cmd.Flags().StringSliceVar(&d.sendTest, "send-test", nil, "open and resolve a test incident at these `receivers`; a pager will page")
 	output := outputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		for _, name := range d.roles {
-			if !slices.Contains(roleNames, name) {
-				return fmt.Errorf("there is no role %q; %s", name, suggest.Hint(name, roleNames))
-			}
+		if err := checkRoles(d.roles); err != nil {
+			return err
 		}
 		if len(d.sendTest) > 0 && !slices.Contains(d.roles, "actions") {
 			return errors.New("--send-test needs the role actions; add it to --role")

@@ -20,15 +20,6 @@ func (p *process) keepHistory(ctx context.Context, b *bus.Bus) {
 	}
 }
 
-// attach connects to a pipeline that is already running, for work that takes as long as its data does.
-func (f *busFlags) attach(ctx context.Context) (*bus.Bus, error) {
-	if f.external() == "" {
-		return bus.Find(ctx, f.dataDir, nil)
-	}
-	b, _, err := f.open(ctx, nil)
-	return b, err
-}
-
 // clusterWithHistory gives the cluster that was chosen, or else the only one.
 func clusterWithHistory(ctx context.Context, b *bus.Bus, chosen string) (string, error) {
 	if chosen != "" {

@@ -16,6 +16,7 @@ import (
 	// Certificate authorities for where the system has none, as in the image.
 	_ "golang.org/x/crypto/x509roots/fallback"
 
+	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/internal/suggest"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/internal/yamlfile"
@@ -54,7 +55,7 @@ func execute() int {
 		fmt.Fprintln(os.Stderr, "unstick: interrupted")
 	default:
 		prefix := "unstick: "
-		for line := range strings.Lines(err.Error()) {
+		for line := range strings.Lines(bus.WithCure(err).Error()) {
 			fmt.Fprintln(os.Stderr, strings.TrimRight(prefix+text.Line(line), " "))
 			prefix = "  "
 		}

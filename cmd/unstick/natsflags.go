@@ -10,13 +10,14 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/unstick-dev/unstick/internal/bus"
 )
 
 // natsFlags say how to get into an external NATS server. Their files are read again at each reconnection.
 type natsFlags struct {
-	ca, cert, key, user, passwordFile, creds, replicas natsFlag
+	ca, cert, key, user, passwordFile, creds, replicas, storage natsFlag
 }
 
 // natsFlag is a flag that a variable stands in for.
@@ -50,6 +51,18 @@ func (f *natsFlags) add(cmd *cobra.Command) {
 	f.passwordFile.add(cmd, "nats-password-file", "`file` with that user's password")
 	f.creds.add(cmd, "nats-creds", "NATS credentials `file`, with a JWT and its seed")
 	f.replicas.add(cmd, "nats-replicas", "`number` of NATS servers that hold each new stream, from 1 to 5")
+}
+
+// storageBytes gives 0 if no size was given.
+func (f *natsFlags) storageBytes() (int64, error) {
+	if f.storage.value() == "" {
+		return 0, nil
+	}
+	size, err := resource.ParseQuantity(f.storage.value())
+	if err != nil || size.CmpInt64(bus.LeastStorage) < 0 || size.CmpInt64(1<<50) > 0 {
+		return 0, fmt.Errorf("--nats-storage is %q; give a size such as 20Gi, from %dMi to 1Pi", f.storage.value(), bus.LeastStorage>>20)
+	}
+	return size.Value(), nil
 }
 
 func (f *natsFlags) options() (options bus.Options, err error) {

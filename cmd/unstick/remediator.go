@@ -13,20 +13,7 @@ import (
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// remediatorRole also syncs approvals and intents to the embedded server's disk.
-type remediatorRole struct {
-	*remediation.Remediator
-	process *process
-}
-
-func (r remediatorRole) Run(ctx context.Context, b *bus.Bus) {
-	if flags := r.process.flags.bus; flags.external() == "" {
-		if err := b.ServeSync(flags.dataDir); err != nil {
-			r.process.log.Error("approvals will not be synced to disk", "error", err)
-		}
-	}
-	r.Remediator.Run(ctx, b)
-}
+type remediatorRole struct{ *remediation.Remediator }
 
 // newRemediator looks for a kubeconfig only if something is allowed.
 func (p *process) newRemediator(context.Context) (role, error) {
@@ -43,7 +30,7 @@ func (p *process) newRemediator(context.Context) (role, error) {
 		return nil, err
 	}
 	r, err := remediation.New(options)
-	return remediatorRole{r, p}, err
+	return remediatorRole{r}, err
 }
 
 // fill adds the cluster's address and name.

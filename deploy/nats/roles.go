@@ -66,7 +66,8 @@ func collectorGuest(cluster string) guest {
 func rulesGuest() guest {
 	g := guest{
 		user: "rules", publishes: []string{bus.IncidentFilter, "unstick.claim.>"},
-		writes: []string{"sightings.>", "status.>"}, calls: []string{"STREAM.PURGE." + bus.IncidentStream},
+		writes: []string{"sightings.>", "status.>"},
+		calls:  []string{"STREAM.PURGE." + bus.IncidentStream, "STREAM.PURGE." + table("sightings"), "STREAM.MSG.GET." + table("leases")},
 	}
 	g.read(bus.ObjectStream, bus.IncidentStream, table("sightings"), table("status"))
 	g.lead("rules.*")

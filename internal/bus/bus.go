@@ -33,6 +33,7 @@ type Options struct {
 
 	// soleProcess is set for an embedded server, whose leases need not outlive it.
 	soleProcess bool
+	diskFailing *atomic.Bool
 }
 
 // Bus is a connection to JetStream. It reconnects for ever.
@@ -117,8 +118,10 @@ func withoutCredentials(address string) string {
 // JetStream is for a stage's own streams and consumers.
 func (b *Bus) JetStream() jetstream.JetStream { return b.js }
 
-// Connected reports whether NATS is reachable now.
-func (b *Bus) Connected() bool { return b.conn.IsConnected() }
+// Connected reports whether NATS is reachable now. An embedded server whose disk takes no writes is as good as away.
+func (b *Bus) Connected() bool {
+	return b.conn.IsConnected() && (b.options.diskFailing == nil || !b.options.diskFailing.Load())
+}
 
 func (b *Bus) connection() context.Context {
 	b.mu.Lock()

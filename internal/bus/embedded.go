@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,6 +37,14 @@ type Embedded struct {
 	dir      string
 	endpoint endpoint
 	log      *slog.Logger
+	// Storage is Options.Storage for the connections that Connect opens.
+	Storage int64
+
+	port      int
+	serverLog *serverLog
+	// failing is set while the disk takes no writes.
+	failing      atomic.Bool
+	stopWatching func()
 }
 
 // Serve starts a server that keeps its files in dir.
@@ -42,7 +52,8 @@ func Serve(dir string, log *slog.Logger) (*Embedded, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the data folder: %w; choose another with --data-dir", err)
 	}
-	e := &Embedded{dir: dir, log: log, lock: flock.New(filepath.Join(dir, "lock"))}
+	e := &Embedded{dir: dir, log: log, lock: flock.New(filepath.Join(dir, "lock")), port: server.RANDOM_PORT}
+	e.endpoint = endpoint{Version: 1, Token: rand.Text()}
 	if locked, err := e.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("cannot write to the data folder: %w; choose another with --data-dir", err)
 	} else if !locked {
@@ -52,29 +63,38 @@ func Serve(dir string, log *slog.Logger) (*Embedded, error) {
 		e.Close()
 		return nil, fmt.Errorf("cannot start NATS on the data folder %s: %w", dir, err)
 	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var watching sync.WaitGroup
+	watching.Go(func() { e.recoverFromFailedWrites(ctx) })
+	e.stopWatching = func() { cancel(); watching.Wait() }
 	return e, nil
 }
 
 func (e *Embedded) start() error {
-	token := rand.Text()
 	started, err := server.NewServer(&server.Options{
-		ServerName: "unstick", Host: "127.0.0.1", Port: server.RANDOM_PORT, Authorization: token,
+		ServerName: "unstick", Host: "127.0.0.1", Port: e.port, Authorization: e.endpoint.Token,
 		JetStream: true, StoreDir: e.dir, NoSigs: true,
 	})
 	if err != nil {
 		return err
 	}
 	e.server = started
-	logger := &serverLog{log: e.log}
-	started.SetLogger(logger, false, false)
+	e.serverLog = &serverLog{log: e.log, erred: make(chan struct{}, 1)}
+	started.SetLogger(e.serverLog, false, false)
 	started.Start()
-	if fatal := logger.fatal.Load(); fatal != nil {
+	if fatal := e.serverLog.fatal.Load(); fatal != nil {
 		return errors.New(*fatal)
 	}
 	if !started.ReadyForConnections(time.Minute) {
 		return errors.New("it did not become ready")
 	}
-	e.endpoint = endpoint{Version: 1, URL: started.ClientURL(), Token: token}
+	if e.endpoint.URL != "" {
+		return nil
+	}
+	if address, is := started.Addr().(*net.TCPAddr); is {
+		e.port = address.Port
+	}
+	e.endpoint.URL = started.ClientURL()
 	data, err := json.Marshal(e.endpoint)
 	if err != nil {
 		return err
@@ -85,9 +105,19 @@ func (e *Embedded) start() error {
 	return os.WriteFile(path, data, 0o600)
 }
 
-// Connect opens a connection to the server.
+// Connect opens a connection to the server, which also answers other connections' Sync.
 func (e *Embedded) Connect(ctx context.Context) (*Bus, error) {
-	return Connect(ctx, e.endpoint.options(e.log))
+	options := e.endpoint.options(e.log)
+	options.Storage, options.diskFailing = e.Storage, &e.failing
+	b, err := Connect(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.ServeSync(e.dir); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
 }
 
 func (p endpoint) options(log *slog.Logger) Options {
@@ -96,12 +126,19 @@ func (p endpoint) options(log *slog.Logger) Options {
 
 // Close writes everything out and frees the data folder.
 func (e *Embedded) Close() {
+	if e.stopWatching != nil {
+		e.stopWatching()
+	}
+	e.stop()
+	_ = os.Remove(filepath.Join(e.dir, endpointFile))
+	_ = e.lock.Unlock()
+}
+
+func (e *Embedded) stop() {
 	if e.server != nil {
 		e.server.Shutdown()
 		e.server.WaitForShutdown()
 	}
-	_ = os.Remove(filepath.Join(e.dir, endpointFile))
-	_ = e.lock.Unlock()
 }
 
 // ErrNotRunning means that nothing serves a data folder.
@@ -127,27 +164,4 @@ func Find(ctx context.Context, dir string, log *slog.Logger) (*Bus, error) {
 		return nil, notRunning
 	}
 	return Connect(ctx, found.options(log))
-}
-
-// serverLog passes on the server's warnings and errors, and keeps a fatal one from ending the process.
-type serverLog struct {
-	log   *slog.Logger
-	fatal atomic.Pointer[string]
-}
-
-func (*serverLog) Noticef(string, ...any) {}
-func (*serverLog) Debugf(string, ...any)  {}
-func (*serverLog) Tracef(string, ...any)  {}
-
-func (l *serverLog) Warnf(format string, args ...any) {
-	l.log.Warn("embedded NATS", "message", fmt.Sprintf(format, args...))
-}
-
-func (l *serverLog) Errorf(format string, args ...any) {
-	l.log.Error("embedded NATS", "message", fmt.Sprintf(format, args...))
-}
-
-func (l *serverLog) Fatalf(format string, args ...any) {
-	l.fatal.Store(new(fmt.Sprintf(format, args...)))
-	l.Errorf(format, args...)
 }

@@ -24,7 +24,7 @@ type Stored struct {
 type Reader struct {
 	Stream string
 	Filter string
-	// LastPerSubject starts with only the newest message of each subject.
+	// LastPerSubject starts with only the newest message of each subject. Until the first end, one may come twice.
 	LastPerSubject bool
 	// From, if set, is the sequence to start at.
 	From        uint64

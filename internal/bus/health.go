@@ -26,5 +26,14 @@ func (b *Bus) Health(ctx context.Context) (string, error) {
 	if limit := account.Limits.MaxStore; limit > 0 && account.Store > uint64(limit)/10*9 {
 		return "", fmt.Errorf("JetStream uses %d of the account's %d MiB; raise the limit", account.Store>>20, limit>>20)
 	}
+	usage, err := b.Usage(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, stream := range usage {
+		if stream.Bytes > stream.Bound/10*9 {
+			return "", fmt.Errorf("%s holds %d of its %d KiB, and refuses writes when full; raise --nats-storage", stream.Stream, stream.Bytes>>10, stream.Bound>>10)
+		}
+	}
 	return fmt.Sprintf("version %s, with %d MiB in %d streams", version, account.Store>>20, account.Streams), nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -39,11 +38,24 @@ type reading struct {
 	// A consumer may be placed on any replica, and one that lags says too early that nothing is waiting.
 	owed uint64
 	// firstBegan is when the first consumer was made, by the server's clock.
-	firstBegan        time.Time
-	began, progressed bool
+	firstBegan time.Time
+	// unread counts down the subjects that a consumer of LastPerSubject promised.
+	unread              int64
+	consumersWithoutEnd int
+	// progressed is set when a consumer got further than those before it.
+	began, progressed, ended bool
 }
 
 func (r *reading) interrupted(err error) error { return interruption{err, r} }
+
+// batch is how many messages to ask for at once. A limit in bytes would be better, but NATS 2.15 skips a subject
+// whenever one ends a batch of LastPerSubject. It drops a client that is sent 64 MiB at once, and a message may have 1 MiB.
+func (r *reading) batch() int {
+	if r.HeadersOnly || r.Stream == ObjectStream && r.consumersWithoutEnd <= 2 {
+		return 256
+	}
+	return 32
+}
 
 func (r *reading) consumerConfig() jetstream.ConsumerConfig {
 	config := jetstream.ConsumerConfig{
@@ -51,10 +63,10 @@ func (r *reading) consumerConfig() jetstream.ConsumerConfig {
 		Replicas: 1, MemoryStorage: true, InactiveThreshold: 30 * time.Second,
 	}
 	switch {
+	case r.LastPerSubject && !r.ended:
+		config.DeliverPolicy = jetstream.DeliverLastPerSubjectPolicy
 	case r.last > 0 || r.From > 0:
 		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, max(r.last+1, r.From)
-	case r.LastPerSubject:
-		config.DeliverPolicy = jetstream.DeliverLastPerSubjectPolicy
 	}
 	return config
 }
@@ -71,6 +83,9 @@ func (r *reading) readWithConsumer(ctx context.Context) error {
 	}
 	info := consumer.CachedInfo()
 	defer r.bus.discard(info)
+	if r.consumersWithoutEnd++; r.LastPerSubject && !r.ended {
+		r.last, r.unread = 0, int64(info.NumPending)
+	}
 	if !r.began {
 		r.began, r.firstBegan = true, info.Created
 		if info.Cluster != nil && r.AtEnd != nil {
@@ -84,7 +99,7 @@ func (r *reading) readWithConsumer(ctx context.Context) error {
 	if err := r.endUnless(behind); err != nil {
 		return err
 	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(500, 8<<20),
+	messages, err := consumer.Messages(jetstream.PullMaxMessages(r.batch()),
 		jetstream.PullHeartbeat(consumerHeartbeat), jetstream.WithMessagesErrOnMissingHeartbeat(true))
 	if err != nil {
 		return r.interrupted(err)
@@ -150,7 +165,8 @@ func (r *reading) deliver(message jetstream.Msg, expected uint64) (behind bool, 
 		// Some servers start a consumer on a lagging replica earlier than was asked.
 		return true, nil
 	}
-	r.last, r.progressed = metadata.Sequence.Stream, true
+	r.last, r.unread = metadata.Sequence.Stream, r.unread-1
+	r.progressed = r.ended || !r.LastPerSubject
 	return r.behind(metadata.NumPending), r.Each(Stored{Subject: message.Subject(), Header: message.Headers(), Data: message.Data(), Sequence: r.last})
 }
 
@@ -160,57 +176,15 @@ func (r *reading) endUnless(behind bool) error {
 	if behind {
 		return nil
 	}
-	r.progressed = true
+	if r.unread > 0 {
+		// Most likely a subject was purged meanwhile, but one that NATS skipped looks the same.
+		return r.interrupted(errLostInTransit)
+	}
+	r.progressed, r.ended, r.consumersWithoutEnd = true, true, 0
 	if r.AtEnd == nil {
 		return nil
 	}
 	return r.AtEnd()
-}
-
-// stillBehind asks after a silence, since what was waiting may have expired before its turn came.
-func (r *reading) stillBehind(ctx context.Context, consumer jetstream.Consumer, received uint64) (bool, error) {
-	info, err := consumer.Info(ctx)
-	if err != nil {
-		return true, r.interrupted(err)
-	}
-	err = r.askWhatIsOwed(ctx)
-	return info.Delivered.Consumer > received || r.behind(info.NumPending), err
-}
-
-const unknownSequence = 1<<64 - 1
-
-// askWhatIsOwed only ever lowers the debt, so that a busy stream cannot put the end off.
-func (r *reading) askWhatIsOwed(ctx context.Context) error {
-	if r.last >= r.owed {
-		return nil
-	}
-	newest, err := r.bus.lastMessage(ctx, r.Stream, r.Filter)
-	switch {
-	case errors.Is(err, nats.ErrNoResponders) && r.bus.Guest():
-		// A collector may not ask, as it could then read other clusters. It relies on no end.
-	case err != nil:
-		return r.interrupted(err)
-	case newest.Sequence >= r.From:
-		r.owed = min(r.owed, newest.Sequence)
-		return nil
-	}
-	r.owed = 0
-	return nil
-}
-
-// checkSameStream keeps a reading from resuming at a sequence that has come to mean another message.
-func (r *reading) checkSameStream(ctx context.Context) error {
-	if r.last == 0 {
-		return nil
-	}
-	stream, err := r.bus.js.Stream(ctx, r.Stream)
-	if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
-		return r.interrupted(err)
-	}
-	if err != nil || stream.CachedInfo().Created.After(r.firstBegan) || stream.CachedInfo().State.LastSeq < r.last {
-		return fmt.Errorf("reading %s: %w", r.Stream, errReplaced)
-	}
-	return nil
 }
 
 // discard frees a consumer now rather than when it expires. It does not wait, as the consumer's server may be gone.

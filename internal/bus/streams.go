@@ -84,6 +84,12 @@ func (b *Bus) remember(name string, restore func(context.Context) error) {
 	b.restore[name] = restore
 }
 
+func (b *Bus) opened() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Sorted(maps.Keys(b.restore))
+}
+
 func (b *Bus) forget(name string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

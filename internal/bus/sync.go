@@ -21,7 +21,7 @@ const (
 
 // Sync returns once what a stream has acknowledged is on the embedded server's
 // disk. NATS can only sync every write of every stream, which the object stream
-// cannot afford. On another server, or with no ServeSync, it does nothing.
+// cannot afford. On another server it does nothing.
 func (b *Bus) Sync(ctx context.Context, stream string) error {
 	if !b.options.soleProcess {
 		return nil
@@ -29,9 +29,7 @@ func (b *Bus) Sync(ctx context.Context, stream string) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	reply, err := b.conn.RequestWithContext(ctx, syncSubject, []byte(stream))
-	if errors.Is(err, nats.ErrNoResponders) {
-		return nil
-	} else if err == nil && len(reply.Data) > 0 {
+	if err == nil && len(reply.Data) > 0 {
 		err = errors.New(string(reply.Data))
 	}
 	if err != nil {
@@ -42,7 +40,7 @@ func (b *Bus) Sync(ctx context.Context, stream string) error {
 
 // ServeSync answers Sync for the embedded server whose files are in dir, until the connection closes.
 func (b *Bus) ServeSync(dir string) error {
-	_, err := b.conn.Subscribe(syncSubject, func(request *nats.Msg) {
+	_, err := b.conn.QueueSubscribe(syncSubject, "server", func(request *nats.Msg) {
 		var failure []byte
 		if err := syncStream(dir, string(request.Data)); err != nil {
 			failure = []byte(err.Error())

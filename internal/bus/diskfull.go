@@ -1,0 +1,75 @@
+package bus
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+)
+
+const (
+	// roomToResume lets several streams begin a new block.
+	roomToResume = 32 << 20
+	probeEvery   = 2 * time.Second
+)
+
+// recoverFromFailedWrites starts the server anew once its disk takes writes again. After one failed write,
+// NATS answers no more on that stream until it restarts. So every writer waits, and what was acknowledged stays.
+func (e *Embedded) recoverFromFailedWrites(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-e.serverLog.erred:
+		}
+		if e.server.JetStreamEnabled() && e.server.Healthz(&server.HealthzOptions{}).Error == "" {
+			continue
+		}
+		e.log.Error("cannot write to the data folder, so nothing new is noticed or sent; free some disk, and unstick carries on by itself", "data", e.dir)
+		e.failing.Store(true)
+		if !e.restartWhenWritable(ctx) {
+			return
+		}
+		e.failing.Store(false)
+		e.log.Info("the data folder takes writes again", "data", e.dir)
+	}
+}
+
+func (e *Embedded) restartWhenWritable(ctx context.Context) (restarted bool) {
+	for {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(probeEvery):
+		}
+		if probeDisk(e.dir) != nil {
+			continue
+		}
+		e.stop()
+		err := e.start()
+		if err == nil {
+			return true
+		}
+		e.log.Error("cannot start NATS again", "data", e.dir, "error", err)
+	}
+}
+
+// probeDisk writes rather than asks, so that quotas and read-only mounts count too.
+func probeDisk(dir string) error {
+	path := filepath.Join(dir, "probe")
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	// A file system may compress zeros.
+	block := make([]byte, 1<<20)
+	_, _ = rand.Read(block)
+	for written := 0; written < roomToResume && err == nil; written += len(block) {
+		_, err = file.Write(block)
+	}
+	return errors.Join(err, file.Sync(), file.Close(), os.Remove(path))
+}

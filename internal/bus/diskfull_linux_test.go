@@ -1,0 +1,65 @@
+package bus_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/unstick-dev/unstick/internal/await"
+	"github.com/unstick-dev/unstick/internal/bus"
+)
+
+// A limit on the size of files makes real writes fail, and needs no privileges. It binds a whole process, so the test has its own.
+func TestTheEmbeddedServerOutlastsAFullDisk(t *testing.T) {
+	if os.Getenv("UNSTICK_TEST_OWN_PROCESS") == "" {
+		t.Parallel()
+		own := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		own.Env = append(os.Environ(), "UNSTICK_TEST_OWN_PROCESS=1")
+		if out, err := own.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
+	embedded, err := bus.Serve(t.TempDir(), quiet)
+	must(t, err)
+	defer embedded.Close()
+	b, err := embedded.Connect(t.Context())
+	must(t, err)
+	defer b.Close()
+
+	var acknowledged []string
+	write := func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		subject := fmt.Sprint("unstick.incident.c.", len(acknowledged))
+		_, err := b.JetStream().Publish(ctx, subject, make([]byte, 100<<10))
+		if err == nil {
+			acknowledged = append(acknowledged, subject)
+		}
+		return err == nil
+	}
+	var limit syscall.Rlimit
+	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: limit.Max}))
+	await.Until(t, "the failure to show", func() bool { return !write() && !b.Connected() })
+	if len(acknowledged) == 0 {
+		t.Fatal("nothing was written before the disk was full")
+	}
+	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+	await.Until(t, "writes to be taken again", func() bool { return write() && b.Connected() })
+
+	kept := map[string]bool{}
+	must(t, b.ReadAll(t.Context(), bus.Reader{Stream: bus.IncidentStream, Filter: bus.IncidentFilter, Each: func(stored bus.Stored) error {
+		kept[stored.Subject] = true
+		return nil
+	}}))
+	for _, subject := range acknowledged {
+		if !kept[subject] {
+			t.Errorf("%s was acknowledged, and is lost", subject)
+		}
+	}
+}

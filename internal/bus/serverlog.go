@@ -1,0 +1,36 @@
+package bus
+
+import (
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+)
+
+// serverLog passes on the server's warnings and errors, and keeps a fatal one from ending the process.
+type serverLog struct {
+	log   *slog.Logger
+	fatal atomic.Pointer[string]
+	// erred holds a mark when an error was logged.
+	erred chan struct{}
+}
+
+func (*serverLog) Noticef(string, ...any) {}
+func (*serverLog) Debugf(string, ...any)  {}
+func (*serverLog) Tracef(string, ...any)  {}
+
+func (l *serverLog) Warnf(format string, args ...any) {
+	l.log.Warn("embedded NATS", "message", fmt.Sprintf(format, args...))
+}
+
+func (l *serverLog) Errorf(format string, args ...any) {
+	l.log.Error("embedded NATS", "message", fmt.Sprintf(format, args...))
+	select {
+	case l.erred <- struct{}{}:
+	default:
+	}
+}
+
+func (l *serverLog) Fatalf(format string, args ...any) {
+	l.fatal.Store(new(fmt.Sprintf(format, args...)))
+	l.Errorf(format, args...)
+}

@@ -1,0 +1,104 @@
+package bus_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/bus/bustest"
+)
+
+func withStorage(t *testing.T, url string, storage int64) *bus.Bus {
+	t.Helper()
+	b, err := bus.Connect(t.Context(), bus.Options{URL: url, Storage: storage})
+	must(t, err)
+	t.Cleanup(b.Close)
+	return b
+}
+
+func state(t *testing.T, b *bus.Bus, name string) *jetstream.StreamInfo {
+	t.Helper()
+	stream, err := b.JetStream().Stream(t.Context(), name)
+	must(t, err)
+	return stream.CachedInfo()
+}
+
+func TestAFullStreamRefusesAndKeepsWhatItHas(t *testing.T) {
+	url := bustest.Start(t).URL()
+	b := withStorage(t, url, bus.LeastStorage)
+	write := func(subject string) error {
+		_, err := b.JetStream().Publish(t.Context(), subject, make([]byte, 100<<10))
+		return err
+	}
+	fill := func(prefix string) (written uint64) {
+		for ; ; written++ {
+			if err := write(fmt.Sprint(prefix, written)); err != nil {
+				wantError(t, bus.WithCure(err), "--nats-storage gives it more room")
+				return written
+			}
+		}
+	}
+	fill("unstick.object.c.Pod.ns.")
+	incidents := fill("unstick.incident.c.")
+	if incidents < 39 {
+		t.Errorf("full objects left room for only %d incidents in 4 MiB", incidents)
+	}
+	_, err := b.Health(t.Context())
+	wantError(t, err, "raise --nats-storage")
+
+	withStorage(t, url, 4*bus.LeastStorage)
+	must(t, write("unstick.incident.c.more"))
+	_, err = b.Health(t.Context())
+	must(t, err)
+	// Neither saying nothing nor asking for less than is held changes anything.
+	withStorage(t, url, 0)
+	withStorage(t, url, bus.LeastStorage)
+	if info := state(t, b, bus.IncidentStream); info.State.Msgs != incidents+1 || info.Config.MaxBytes != 16<<20 {
+		t.Errorf("%d incidents of %d are kept, within %d bytes", info.State.Msgs, incidents+1, info.Config.MaxBytes)
+	}
+}
+
+func TestTheStreamsFitASmallServer(t *testing.T) {
+	small := func(options *server.Options) { options.JetStreamMaxStore = 500 << 20 }
+	for name, url := range map[string]string{"one": bustest.Start(t, small).URL(), "three": bustest.StartCluster(t, small).URL()} {
+		t.Run(name, func(t *testing.T) {
+			options := bus.Options{URL: url, Storage: 1 << 30, Replicas: map[string]int{"one": 1, "three": 3}[name]}
+			_, err := bus.Connect(t.Context(), options)
+			wantError(t, err, "cannot set 1024 MiB aside")
+
+			options.Storage = 0
+			b, err := bus.Connect(t.Context(), options)
+			must(t, err)
+			defer b.Close()
+			_, err = b.WriteHistory(t.Context(), "c", bus.HistoryLimits{})
+			must(t, err)
+			for stream, mib := range map[string]int64{bus.ObjectStream: 192, bus.IncidentStream: 64, bus.HistoryStream: 64, "KV_unstick_status": 4} {
+				if bound := state(t, b, stream).Config.MaxBytes; bound != mib<<20 {
+					t.Errorf("%s may hold %d bytes, want %d MiB", stream, bound, mib)
+				}
+			}
+		})
+	}
+}
+
+func TestLargeIncidentsAreAllRead(t *testing.T) {
+	b := bustest.New(t)
+	const count = 60
+	for i := range count {
+		_, err := b.JetStream().Publish(t.Context(), fmt.Sprint("unstick.incident.c.", i), nil)
+		must(t, err)
+		_, err = b.JetStream().Publish(t.Context(), fmt.Sprint("unstick.incident.c.", i), make([]byte, 500<<10))
+		must(t, err)
+	}
+	read := 0
+	must(t, b.ReadAll(t.Context(), bus.Reader{Stream: bus.IncidentStream, Filter: bus.IncidentFilter, LastPerSubject: true, Each: func(stored bus.Stored) error {
+		read += len(stored.Data) / (500 << 10)
+		return nil
+	}}))
+	if read != count {
+		t.Errorf("read %d of %d", read, count)
+	}
+}

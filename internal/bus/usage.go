@@ -1,0 +1,54 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// StreamUsage is how much of its bound a stream takes.
+type StreamUsage struct {
+	Stream       string
+	Bytes, Bound int64
+}
+
+// Usage describes the streams that refuse writes when they are full. A guest gets those that it has opened.
+func (b *Bus) Usage(ctx context.Context) (usage []StreamUsage, err error) {
+	note := func(info *jetstream.StreamInfo) {
+		if info.Config.Metadata[formatKey] != "" && info.Config.Discard == jetstream.DiscardNew && info.Config.MaxBytes > 0 {
+			usage = append(usage, StreamUsage{info.Config.Name, int64(info.State.Bytes), info.Config.MaxBytes})
+		}
+	}
+	if !b.Guest() {
+		streams := b.js.ListStreams(ctx)
+		for info := range streams.Info() {
+			note(info)
+		}
+		return usage, streams.Err()
+	}
+	for _, name := range b.opened() {
+		stream, err := b.js.Stream(ctx, name)
+		if err != nil {
+			return nil, fmt.Errorf("stream %s: %w", name, err)
+		}
+		note(stream.CachedInfo())
+	}
+	return usage, nil
+}
+
+// WithCure adds the way out to an error that comes of a full stream or server.
+func WithCure(err error) error {
+	const storeFailed, serverIsFull, accountIsFull = 10077, 10023, 10002
+	var refusal *jetstream.APIError
+	switch {
+	case !errors.As(err, &refusal):
+	case refusal.ErrorCode == storeFailed && strings.HasPrefix(refusal.Description, "maximum"):
+		return fmt.Errorf("%w; the stream is full and keeps what it has: `unstick doctor` names it, and --nats-storage gives it more room", err)
+	case refusal.ErrorCode == serverIsFull, refusal.ErrorCode == accountIsFull:
+		return fmt.Errorf("%w; NATS is out of storage and keeps what it has: give it more disk, or raise its limit", err)
+	}
+	return err
+}
