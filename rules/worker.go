@@ -11,6 +11,8 @@ import (
 
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/rules/internal/owner"
+	"github.com/unstick-dev/unstick/rules/internal/share"
+	"github.com/unstick-dev/unstick/schemas"
 )
 
 // WorkerOptions say what a worker runs with.
@@ -22,41 +24,80 @@ type WorkerOptions struct {
 }
 
 // Worker evaluates the clusters on the bus. It keeps nothing of its own, so any
-// number can run: each cluster has one owner, and the others stand by.
+// number can run: they share the clusters out, and each cluster has one owner.
 type Worker struct {
 	options    WorkerOptions
+	sharer     *share.Sharer
 	discovered atomic.Bool
+	newRetiree chan struct{}
 
-	mu      sync.Mutex
-	rules   *Set
-	owners  map[string]*owner.Owner
-	heardAt map[string]time.Time
+	mu     sync.Mutex
+	rules  *Set
+	owners map[string]*owner.Owner
+	// A cluster is in heardAt until it is removed, and then in retirees until its incidents are forgotten.
+	heardAt  map[string]time.Time
+	retirees map[string]retiree
 }
 
 // Worker makes a worker that starts with these rules.
 func (s *Set) Worker(options WorkerOptions) *Worker {
-	return &Worker{options: options, rules: s, owners: map[string]*owner.Owner{}, heardAt: map[string]time.Time{}}
+	return &Worker{
+		options: options, rules: s, sharer: share.New(options.Log), newRetiree: make(chan struct{}, 1),
+		owners: map[string]*owner.Owner{}, heardAt: map[string]time.Time{}, retirees: map[string]retiree{},
+	}
 }
 
 // Run works until the context ends, and outlasts outages of NATS.
 func (w *Worker) Run(ctx context.Context, b *bus.Bus) {
 	var running sync.WaitGroup
 	defer running.Wait()
-	compete := func(cluster string, heardAt time.Time) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		if w.heardAt[cluster] = heardAt; w.owners[cluster] == nil {
-			o := owner.New(b, cluster, w.rules.compiled, w.options.Clock, w.options.Log.With("cluster", cluster))
-			w.owners[cluster] = o
-			running.Go(func() { o.Run(ctx) })
-		}
-	}
 	if w.options.Expect != "" {
-		compete(w.options.Expect, time.Time{})
+		w.hear(schemas.ClusterInfo{Name: w.options.Expect})
 	}
-	b.Retry(ctx, "finding clusters", func(ctx context.Context) error {
-		return b.FollowClusters(ctx, compete, func() { w.discovered.Store(true) })
+	running.Go(func() {
+		w.sharer.Run(ctx, b, func(ctx context.Context, cluster string, turn *share.Turn) error { return w.own(ctx, b, cluster, turn) })
 	})
+	running.Go(func() {
+		b.Retry(ctx, "removing clusters", func(ctx context.Context) error { return w.tendRetirees(ctx, b) })
+	})
+	b.Retry(ctx, "finding clusters", func(ctx context.Context) error {
+		return b.FollowClusters(ctx, w.hear, func() { w.discovered.Store(true) })
+	})
+}
+
+func (w *Worker) hear(cluster schemas.ClusterInfo) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.sharer.Want(cluster.Name, !cluster.Retired); !cluster.Retired {
+		w.heardAt[cluster.Name] = cluster.HeardAt
+		delete(w.retirees, cluster.Name)
+		return
+	}
+	delete(w.heardAt, cluster.Name)
+	w.retirees[cluster.Name] = retiree{at: cluster.HeardAt}
+	select {
+	case w.newRetiree <- struct{}{}:
+	default:
+	}
+}
+
+func (w *Worker) own(ctx context.Context, b *bus.Bus, cluster string, turn *share.Turn) error {
+	w.mu.Lock()
+	o := owner.New(b, cluster, w.rules.compiled, w.options.Clock, w.options.Log.With("cluster", cluster))
+	w.owners[cluster] = o
+	w.mu.Unlock()
+	err := o.Run(ctx, turn)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// The cluster may have left and come back while this owner was stopping.
+	if w.owners[cluster] == o {
+		delete(w.owners, cluster)
+	}
+	if _, retired := w.retirees[cluster]; retired && err == nil {
+		w.sharer.Want(cluster, false)
+	}
+	return err
 }
 
 // SetRules replaces the rules. Incidents of those that remain carry on.
@@ -69,16 +110,16 @@ func (w *Worker) SetRules(rules *Set) {
 	}
 }
 
-// Ready reports whether every cluster has been judged, or is another worker's.
+// Ready reports whether the worker is on the roster, and every cluster has been judged or is another worker's.
 func (w *Worker) Ready() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, o := range w.owners {
-		if !o.Ready() {
+	for cluster := range w.heardAt {
+		if o := w.owners[cluster]; (o == nil || !o.Ready()) && !w.sharer.Elsewhere(cluster) {
 			return false
 		}
 	}
-	return w.discovered.Load()
+	return w.discovered.Load() && w.sharer.Enrolled()
 }
 
 // Progress describes the clusters that this worker owns now.

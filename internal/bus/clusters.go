@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/unstick-dev/unstick/schemas"
@@ -80,30 +79,6 @@ func (b *Bus) FollowStatus(ctx context.Context, cluster string, each func(Cluste
 				each(status)
 			} else if len(stored.Data) > 0 {
 				b.passOver(stored, err)
-			}
-			return nil
-		},
-		AtEnd: func() error {
-			atEnd()
-			return nil
-		},
-	})
-}
-
-// FollowClusters names a cluster at each heartbeat of its collector, starting with the last of each.
-func (b *Bus) FollowClusters(ctx context.Context, each func(cluster string, at time.Time), atEnd func()) error {
-	return b.Follow(ctx, Reader{
-		Stream: ObjectStream, Filter: "unstick.object.*.synced",
-		Each: func(stored Stored) error {
-			var heartbeat struct {
-				Source string
-				Time   time.Time
-			}
-			// What is malformed names no cluster, and is reported by whoever reads the objects.
-			_ = json.Unmarshal(stored.Data, &heartbeat)
-			cluster := strings.TrimPrefix(heartbeat.Source, schemas.Source(""))
-			if CheckClusterName(cluster) == nil && SyncedSubject(cluster) == stored.Subject {
-				each(cluster, heartbeat.Time)
 			}
 			return nil
 		},

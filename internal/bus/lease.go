@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,28 +10,39 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
+// LeaseTTL is how long a lease lasts unless it is renewed.
+const LeaseTTL = 8 * time.Second
+
 // Leases run on the server's clock, so these waits use the real one.
 const (
-	leaseTTL    = 8 * time.Second
 	renewEvery  = 2 * time.Second
 	retryLeadIn = time.Second
+	// electionOutlasted is longer than NATS takes to replace a stream's leader.
+	electionOutlasted = 20 * time.Second
 )
 
-var errLeaseLost = errors.New("the lease was lost")
+const (
+	leaseBucket = "unstick_leases"
+	leasePrefix = "$KV." + leaseBucket + "."
+)
+
+var (
+	errLeaseLost  = errors.New("the lease was lost")
+	errLeaseTaken = errors.New("the lease is another's")
+)
 
 // openLeases makes the bucket's stream itself. An ordinary bucket allows rollups, by which one holder could end every lease.
 func (b *Bus) openLeases(ctx context.Context) (err error) {
-	const bucket = "unstick_leases"
 	config := jetstream.StreamConfig{
-		Name: "KV_" + bucket, Description: "Who leads what", Subjects: []string{"$KV." + bucket + ".>"},
-		MaxMsgsPerSubject: 1, MaxAge: leaseTTL, Discard: jetstream.DiscardNew, AllowDirect: true, DenyDelete: true,
+		Name: "KV_" + leaseBucket, Description: "Who leads what", Subjects: []string{leasePrefix + ">"},
+		MaxMsgsPerSubject: 1, MaxAge: LeaseTTL, Discard: jetstream.DiscardNew, AllowDirect: true, DenyDelete: true,
 	}
 	if b.options.soleProcess {
 		// A restart after a crash then need not wait for its own lease to expire.
 		config.Storage = jetstream.MemoryStorage
 	}
 	if _, err = b.Stream(ctx, config); err == nil {
-		b.leases, err = b.js.KeyValue(ctx, bucket)
+		b.leases, err = b.js.KeyValue(ctx, leaseBucket)
 	}
 	return err
 }
@@ -44,30 +56,60 @@ type Leader struct {
 	Work func(context.Context) error
 	// Standby, if set, is called each time that the lease turns out to be another's.
 	Standby func()
+	// Patient keeps the work going through an election in NATS, although the lease may run out
+	// meanwhile. It suits work that is dear to start again and changes nothing outside NATS.
+	Patient bool
 }
 
 // Lead competes for the work until the context ends.
 func (b *Bus) Lead(ctx context.Context, leader Leader) {
 	holder := []byte(rand.Text())
 	b.Retry(ctx, leader.Name, func(ctx context.Context) error {
-		revision, err := b.acquire(ctx, leader.Name, holder)
-		if IsConflict(err) {
+		revision, err := b.acquire(ctx, leader.Name, holder, 0)
+		switch {
+		case errors.Is(err, errLeaseTaken):
 			if leader.Standby != nil {
 				leader.Standby()
 			}
 			return nil
-		} else if err != nil {
+		case IsConflict(err):
+			// The next look shows who won.
+			return nil
+		case err != nil:
 			return err
 		}
 		return b.hold(ctx, leader, holder, revision)
 	})
 }
 
-func (b *Bus) acquire(ctx context.Context, name string, holder []byte) (uint64, error) {
-	if entry, err := b.leases.Get(ctx, name); err == nil && string(entry.Value()) == string(holder) {
+// acquire writes a lease that is free or already the holder's. Any replica may answer
+// the look, so what it shows counts only if it is no older than the revision known.
+func (b *Bus) acquire(ctx context.Context, name string, holder []byte, known uint64) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, renewEvery)
+	defer cancel()
+	entry, err := b.leases.Get(ctx, name)
+	switch {
+	case errors.Is(err, jetstream.ErrKeyNotFound):
+		return b.leases.Create(ctx, name, holder)
+	case err != nil:
+		return 0, err
+	case bytes.Equal(entry.Value(), holder):
 		return b.leases.Update(ctx, name, holder, entry.Revision())
+	case entry.Revision() < known:
+		return 0, jetstream.ErrKeyExists
 	}
-	return b.leases.Create(ctx, name, holder)
+	return 0, errLeaseTaken
+}
+
+func (b *Bus) renew(ctx context.Context, name string, holder []byte, revision uint64) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, renewEvery)
+	defer cancel()
+	next, err := b.leases.Update(ctx, name, holder, revision)
+	if IsConflict(err) {
+		// The other write may be an earlier renewal, whose reply was lost.
+		return b.acquire(ctx, name, holder, revision)
+	}
+	return next, err
 }
 
 func (b *Bus) hold(ctx context.Context, leader Leader, holder []byte, revision uint64) error {
@@ -75,55 +117,45 @@ func (b *Bus) hold(ctx context.Context, leader Leader, holder []byte, revision u
 	defer stop()
 	finished := make(chan error, 1)
 	go func() { finished <- leader.Work(working) }()
-	renew := time.NewTicker(renewEvery)
-	defer renew.Stop()
-	renewed := time.Now()
-	for {
+	lasts := LeaseTTL - time.Second
+	if leader.Patient {
+		lasts = electionOutlasted
+	}
+	// The work stops on time even while a renewal hangs. The first write may have been on its way for a while.
+	lapse := time.AfterFunc(lasts-time.Second, stop)
+	defer lapse.Stop()
+	for pause := renewEvery; ; {
 		select {
 		case err := <-finished:
-			// Handing over spares a successor the wait.
-			release, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-			_ = b.leases.Delete(release, leader.Name, jetstream.LastRevision(revision))
-			cancel()
-			return err
-		case <-renew.C:
-			attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewEvery)
-			next, err := b.leases.Update(attempt, leader.Name, holder, revision)
-			cancel()
-			if err == nil {
-				revision, renewed = next, time.Now()
-			} else if IsConflict(err) || time.Since(renewed) > leaseTTL-renewEvery {
-				stop()
-				<-finished
+			b.release(ctx, leader.Name, holder, revision)
+			if working.Err() != nil && ctx.Err() == nil {
 				return errLeaseLost
 			}
+			return err
+		case <-time.After(pause):
+		}
+		sent := time.Now()
+		switch next, err := b.renew(context.WithoutCancel(ctx), leader.Name, holder, revision); {
+		case err == nil:
+			revision, pause = next, renewEvery
+			lapse.Reset(lasts - time.Since(sent))
+		case errors.Is(err, errLeaseTaken):
+			stop()
+			<-finished
+			return errLeaseLost
+		default:
+			pause = retryLeadIn / 2
 		}
 	}
 }
 
-// Retry runs work again and again, a second apart, until the context ends. It logs a failure unless it repeats the last.
-func (b *Bus) Retry(ctx context.Context, name string, work func(context.Context) error) {
-	var lastFailure string
-	for {
-		err := work(ctx)
-		switch {
-		case ctx.Err() != nil:
-			return
-		case err == nil:
-			lastFailure = ""
-		case err.Error() != lastFailure:
-			lastFailure = err.Error()
-			if errors.Is(err, errNotCreated) {
-				// Roles start in any order.
-				b.log.Info("waiting for a stream", "work", name, "reason", err)
-			} else {
-				b.log.Warn("interrupted; starting again", "work", name, "error", err)
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(retryLeadIn):
+// release spares a successor the wait.
+func (b *Bus) release(ctx context.Context, name string, holder []byte, revision uint64) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if err := b.leases.Delete(ctx, name, jetstream.LastRevision(revision)); IsConflict(err) {
+		if entry, err := b.leases.Get(ctx, name); err == nil && bytes.Equal(entry.Value(), holder) {
+			_ = b.leases.Delete(ctx, name, jetstream.LastRevision(entry.Revision()))
 		}
 	}
 }

@@ -3,10 +3,8 @@ package bus
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -14,30 +12,17 @@ import (
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// Clusters describes each cluster by its collector's last heartbeat, leaving out those that were removed.
-func (b *Bus) Clusters(ctx context.Context) ([]schemas.ClusterInfo, error) {
-	latest := map[string]schemas.ClusterInfo{}
-	err := b.ReadAll(ctx, Reader{Stream: ObjectStream, Filter: "unstick.object.*.synced", Each: func(stored Stored) error {
-		var heartbeat struct {
-			Source string
-			Time   time.Time
-			Data   schemas.View
-		}
-		if json.Unmarshal(stored.Data, &heartbeat) == nil && !heartbeat.Data.Retired {
-			name := strings.TrimPrefix(heartbeat.Source, schemas.Source(""))
-			latest[name] = schemas.ClusterInfo{Name: name, HeardAt: heartbeat.Time, View: heartbeat.Data}
-		}
-		return nil
-	}})
-	clusters := make([]schemas.ClusterInfo, 0, len(latest))
-	for _, name := range slices.Sorted(maps.Keys(latest)) {
-		clusters = append(clusters, latest[name])
-	}
-	return clusters, err
-}
+// A cluster is removed in three steps, since no one account may do it all: Retire, WindUp and ForgetIncidents.
+const (
+	// RetiredFor is how long a removed cluster's incidents stay, so that a receiver that was down learns how they ended.
+	RetiredFor = 14 * 24 * time.Hour
+	// markTTL leaves time for a rule worker to see that they are due.
+	markTTL = 2 * RetiredFor
+)
 
-// Retire removes a cluster's objects, and tells its rule worker to end its
-// incidents and expect no collector. One that publishes again brings it back.
+// Retire removes a cluster's objects, history and proposals, and tells its rule worker to
+// end its incidents and expect no collector. One that publishes again brings it back.
+// It can be repeated.
 func (b *Bus) Retire(ctx context.Context, cluster string, now time.Time) error {
 	data, err := json.Marshal(schemas.View{Retired: true, Kinds: []schemas.KindView{}})
 	if err != nil {
@@ -48,17 +33,68 @@ func (b *Bus) Retire(ctx context.Context, cluster string, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	stream, err := b.js.Stream(ctx, ObjectStream)
-	if err != nil {
-		return fmt.Errorf("removing %s: %w", cluster, err)
-	}
 	// The mark comes first, so that no worker can take the missing objects for recoveries.
-	ack, err := b.js.PublishMsg(ctx, message)
+	ack, err := b.js.PublishMsg(ctx, message, jetstream.WithMsgTTL(markTTL))
 	if err == nil {
-		err = stream.Purge(ctx, jetstream.WithPurgeSubject(ObjectFilter(cluster)), jetstream.WithPurgeSequence(ack.Sequence))
+		err = errors.Join(
+			b.purge(ctx, ObjectStream, ObjectFilter(cluster), jetstream.WithPurgeSequence(ack.Sequence)),
+			b.purge(ctx, HistoryStream, historySubject(cluster, "*")),
+			// With no remediator, nothing would ever close those that are open.
+			b.purgeRows(ctx, "proposals", cluster),
+		)
 	}
 	if err != nil {
 		return fmt.Errorf("removing %s: %w", cluster, err)
+	}
+	return nil
+}
+
+// WindUp removes what rule workers stored about a retired cluster, once its incidents have ended.
+// The claim goes last: while there is one, the work is not done. Without one, nobody can write an incident.
+func (b *Bus) WindUp(ctx context.Context, cluster string) error {
+	statuses, err := b.Statuses(ctx)
+	if err == nil {
+		// Unlike a purge, this is seen by those who follow the table.
+		err = statuses.Delete(ctx, Token(cluster))
+	}
+	if err == nil {
+		err = b.purgeRows(ctx, "sightings", cluster)
+	}
+	if err == nil {
+		err = b.purge(ctx, IncidentStream, claimSubject(cluster))
+	}
+	return err
+}
+
+// Claimed reports whether a rule worker has ever had a cluster, and has not wound it up since.
+func (b *Bus) Claimed(ctx context.Context, cluster string) (bool, error) {
+	claim, err := b.lastMessage(ctx, IncidentStream, claimSubject(cluster))
+	return claim.Sequence > 0, err
+}
+
+// ForgetIncidents removes the incidents of a cluster that is wound up. It spares any that come with its return.
+func (b *Bus) ForgetIncidents(ctx context.Context, cluster string) error {
+	last, err := b.lastMessage(ctx, IncidentStream, incidentFilter(cluster))
+	if err != nil || last.Sequence == 0 {
+		return err
+	}
+	if back, err := b.Claimed(ctx, cluster); err != nil || back {
+		return err
+	}
+	return b.purge(ctx, IncidentStream, incidentFilter(cluster), jetstream.WithPurgeSequence(last.Sequence+1))
+}
+
+func (b *Bus) purgeRows(ctx context.Context, table, cluster string) error {
+	return b.purge(ctx, "KV_unstick_"+table, "$KV.unstick_"+table+"."+Token(cluster)+".>")
+}
+
+func (b *Bus) purge(ctx context.Context, name, filter string, options ...jetstream.StreamPurgeOpt) error {
+	stream, err := b.js.Stream(ctx, name)
+	if err == nil {
+		err = stream.Purge(ctx, append(options, jetstream.WithPurgeSubject(filter))...)
+	}
+	if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return fmt.Errorf("stream %s: %w", name, err)
 	}
 	return nil
 }

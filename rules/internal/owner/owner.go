@@ -15,6 +15,7 @@ import (
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/rules/internal/engine"
 	"github.com/unstick-dev/unstick/rules/internal/ruleset"
+	"github.com/unstick-dev/unstick/rules/internal/share"
 )
 
 // patience is how long readiness waits for a collector, so that one lost cluster cannot keep a worker from being ready.
@@ -22,7 +23,7 @@ const patience = 30 * time.Second
 
 var errBehind = errors.New("deletions may have expired unseen")
 
-// Owner competes for one cluster.
+// Owner judges one cluster.
 type Owner struct {
 	bus     *bus.Bus
 	cluster string
@@ -51,13 +52,8 @@ func (o *Owner) SetRules(rules *ruleset.Set) {
 	}
 }
 
-// Ready reports whether the cluster has been judged, or is another's.
+// Ready reports whether the cluster has been judged.
 func (o *Owner) Ready() bool { return o.ready.Load() }
-
-// Run competes until the context ends.
-func (o *Owner) Run(ctx context.Context) {
-	o.bus.Lead(ctx, bus.Leader{Name: bus.Key("rules", o.cluster), Work: o.own, Standby: func() { o.ready.Store(true) }})
-}
 
 // term is one unbroken time as the owner.
 type term struct {
@@ -70,8 +66,8 @@ type term struct {
 	resources *resources
 }
 
-func (o *Owner) own(ctx context.Context) error {
-	o.ready.Store(false)
+// Run works until something fails. It gives nil once the cluster has been removed and its incidents have ended.
+func (o *Owner) Run(ctx context.Context, turn *share.Turn) error {
 	defer o.ready.Store(false)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -81,10 +77,19 @@ func (o *Owner) own(ctx context.Context) error {
 	if err := t.takeOver(ctx); err != nil {
 		return err
 	}
+	turn.Loaded()
 	for {
+		// Sightings and the status have no fence, so a worker that wakes from a pause asks first.
+		if err := turn.Confirm(ctx); err != nil {
+			return err
+		}
 		if err := t.step(ctx); err != nil {
 			return err
 		}
+		if t.feed.view.Retired && len(t.announcer.told) == 0 {
+			return t.bus.WindUp(ctx, t.cluster)
+		}
+		turn.Measure(t.engine.Objects())
 		if err := t.wait(ctx); err != nil {
 			return err
 		}
@@ -133,6 +138,7 @@ func (t *term) step(ctx context.Context) error {
 	}
 	if t.feed.takeHeartbeat() || news {
 		status, failures := t.status()
+		status.Judged = t.feed.heardAt
 		if err := t.records.saveStatus(ctx, status, failures); err != nil {
 			return err
 		}

@@ -1,0 +1,63 @@
+package rules
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"github.com/unstick-dev/unstick/internal/bus"
+)
+
+// retiree is a cluster that was removed.
+type retiree struct {
+	at      time.Time
+	woundUp bool
+}
+
+// tendRetirees keeps a removed cluster wanted until some worker has wound it up, and later forgets its incidents.
+func (w *Worker) tendRetirees(ctx context.Context, b *bus.Bus) error {
+	for {
+		w.mu.Lock()
+		retirees := maps.Clone(w.retirees)
+		w.mu.Unlock()
+		pause := time.Hour
+		for cluster, r := range retirees {
+			if waiting, err := w.tend(ctx, b, cluster, r); err != nil {
+				return err
+			} else if waiting {
+				pause = time.Second
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-w.newRetiree:
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (w *Worker) tend(ctx context.Context, b *bus.Bus, cluster string, r retiree) (waiting bool, err error) {
+	if !r.woundUp {
+		if waiting, err = b.Claimed(ctx, cluster); err != nil {
+			return false, err
+		}
+	}
+	forget := !waiting && w.options.Clock.Since(r.at) > bus.RetiredFor
+	if forget {
+		if err := b.ForgetIncidents(ctx, cluster); err != nil {
+			return false, err
+		}
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.retirees[cluster] != r {
+		// It was heard of again meanwhile.
+		return false, nil
+	}
+	w.sharer.Want(cluster, waiting)
+	if w.retirees[cluster] = (retiree{r.at, !waiting}); forget {
+		delete(w.retirees, cluster)
+	}
+	return waiting, nil
+}
