@@ -1,7 +1,6 @@
 package bus
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -72,20 +71,6 @@ func DecodeObjectEvent(body []byte) (ObjectEvent, error) {
 		err = fmt.Errorf("unknown type %q", wire.Type)
 	}
 	return decoded, err
-}
-
-// FollowObjects reads a cluster's state and then its changes. Overwritten
-// events are gone, so what was read is a state that the cluster really had
-// only when atEnd is called. Malformed messages are logged and passed over.
-func (b *Bus) FollowObjects(ctx context.Context, cluster string, each func(ObjectEvent) error, atEnd func() error) error {
-	return b.Follow(ctx, Reader{Stream: ObjectStream, Filter: ObjectFilter(cluster), AtEnd: atEnd, Each: func(stored Stored) error {
-		decoded, err := DecodeObjectEvent(stored.Data)
-		if err != nil {
-			b.passOver(stored, err)
-			return nil
-		}
-		return each(decoded)
-	}})
 }
 
 func (b *Bus) passOver(stored Stored, err error) {

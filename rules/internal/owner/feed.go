@@ -15,6 +15,7 @@ import (
 const batchSize = 1024
 
 // input is an event with its object packed, or with no type the mark that nothing more is waiting.
+// Overwritten events are gone, so only at that mark is what was read a state that the cluster really had.
 type input struct {
 	bus.ObjectEvent
 	doc packed.Value
@@ -25,7 +26,7 @@ type feed struct {
 	engine    *engine.Engine
 	resources *resources
 	log       *slog.Logger
-	inputs    chan input
+	inputs    chan *input
 	// err is why inputs was closed.
 	err error
 	// latest is the time of the last event that was taken.
@@ -37,8 +38,8 @@ type feed struct {
 }
 
 func follow(ctx context.Context, b *bus.Bus, cluster string, into *engine.Engine, rules *resources, log *slog.Logger) *feed {
-	f := &feed{engine: into, resources: rules, log: log, inputs: make(chan input, batchSize)}
-	send := func(in input) error {
+	f := &feed{engine: into, resources: rules, log: log, inputs: make(chan *input, batchSize)}
+	send := func(in *input) error {
 		select {
 		case f.inputs <- in:
 			return nil
@@ -50,25 +51,39 @@ func follow(ctx context.Context, b *bus.Bus, cluster string, into *engine.Engine
 	caughtUp := false
 	go func() {
 		defer close(f.inputs)
-		f.err = b.FollowObjects(ctx, cluster, func(event bus.ObjectEvent) (err error) {
-			in := input{ObjectEvent: event}
-			if in.Object != nil {
-				if in.doc, err = packer.Pack(in.Object); err != nil {
-					log.Warn("passing over a malformed object", "error", err)
-					return nil
-				}
-				in.Object = nil
+		f.err = b.Follow(ctx, bus.Reader{Stream: bus.ObjectStream, Filter: bus.ObjectFilter(cluster), Each: func(stored bus.Stored) error {
+			in, err := decode(&packer, stored.Data)
+			if err != nil {
+				log.Warn("passing over a malformed message", "subject", stored.Subject, "sequence", stored.Sequence, "error", err)
+				return nil
 			}
 			return send(in)
-		}, func() error {
+		}, AtEnd: func() error {
 			if caughtUp {
 				return nil
 			}
 			caughtUp = true
-			return send(input{})
-		})
+			return send(&input{})
+		}})
 	}()
 	return f
+}
+
+// decode reads an object.updated in one pass. Whatever is rare or odd takes the bus's slower way, which also says what is wrong.
+func decode(packer *packed.Packer, body []byte) (*input, error) {
+	event, _ := packer.Pack(body)
+	if doc := event.Get("data"); doc.Type() == packed.Map && event.Get("type").Text() == schemas.EventObjectUpdated {
+		if at, err := time.Parse(time.RFC3339, event.Get("time").Text()); err == nil {
+			return &input{bus.ObjectEvent{Type: schemas.EventObjectUpdated, Time: at}, doc.Clone()}, nil
+		}
+	}
+	decoded, err := bus.DecodeObjectEvent(body)
+	in := &input{ObjectEvent: decoded}
+	if err == nil && in.Object != nil {
+		in.doc, err = packer.Pack(in.Object)
+		in.Object = nil
+	}
+	return in, err
 }
 
 // catchUp reads the stream to its end. A heartbeat from before this term
@@ -86,7 +101,7 @@ func (f *feed) catchUp(began time.Time) error {
 	return f.err
 }
 
-func (f *feed) take(in input, open bool, now time.Time) error {
+func (f *feed) take(in *input, open bool, now time.Time) error {
 	switch {
 	case !open:
 		return f.err
@@ -114,7 +129,7 @@ func (f *feed) drain(now time.Time) error {
 	return nil
 }
 
-func (f *feed) apply(in input) {
+func (f *feed) apply(in *input) {
 	switch in.Type {
 	case schemas.EventObjectUpdated:
 		if err := f.engine.Put(in.doc); err != nil {

@@ -1,28 +1,32 @@
 // Package packed holds JSON in a compact form whose fields can be read without
-// decoding the rest. A pod takes about half the bytes of its JSON and has no
+// decoding the rest. A pod takes about a third of the bytes of its JSON and has no
 // pointers for the garbage collector to follow. The form lives only in memory.
 package packed
 
 import (
-	"bytes"
 	"errors"
-	"io"
+	"fmt"
 	"math"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"slices"
 )
 
 // A value is a tag and what the tag announces.
 const (
-	tagNull   = iota
-	tagFalse  // nothing
-	tagTrue   // nothing
-	tagWord   // one byte: an index into words
-	tagNumber // one byte of length, then the JSON text
-	tagString // three bytes of length, then the text
-	tagList   // three bytes of length, then the items
-	tagMap    // three bytes of length, then keys and values in turn
-	tagShort  // and above: a string whose length is the tag minus tagShort
+	tagNull  = iota // nothing
+	tagFalse        // nothing
+	tagTrue         // nothing
+	// These have one byte of length.
+	tagNumber // the JSON text
+	tagString // the text
+	tagList   // the items
+	tagMap    // keys and values in turn
+	// These have three.
+	tagLongString
+	tagLongList
+	tagLongMap
+	tagWord // and above: the word whose index is the tag minus tagWord
+
+	toLong = tagLongString - tagString
 )
 
 const (
@@ -30,92 +34,104 @@ const (
 	maxDepth = 200
 )
 
-// Packer turns JSON into Values. Reusing one saves its buffers.
+var errTooLarge = errors.New("the value is larger than 16 MiB")
+
+// Packer turns JSON into Values. Reusing one saves its buffer.
+//
+// It reads the JSON itself. Every change in a cluster passes through here, and
+// a general tokenizer cost more than evaluating all the rules.
 type Packer struct {
-	decoder jsontext.Decoder
-	input   bytes.Buffer
-	out     []byte
-	scratch []byte
+	in  []byte
+	at  int
+	out []byte
 }
 
 // Pack converts one JSON value.
 func (p *Packer) Pack(data []byte) (Value, error) {
-	p.input = *bytes.NewBuffer(data)
-	p.decoder.Reset(&p.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	p.out = p.out[:0]
-	if err := p.value(maxDepth); err != nil {
+	p.in, p.at, p.out = data, 0, p.out[:0]
+	err := p.value(maxDepth)
+	p.peek()
+	switch p.in = nil; {
+	case err != nil:
 		return "", err
-	}
-	if _, err := p.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+	case p.at < len(data):
 		return "", errors.New("more follows the JSON value")
-	}
-	if len(p.out) > maxSize {
-		return "", errors.New("the value is larger than 16 MiB")
+	case len(p.out) > maxSize:
+		return "", errTooLarge
 	}
 	return Value(p.out), nil
 }
 
+func (p *Packer) malformed() error { return fmt.Errorf("malformed JSON at byte %d", p.at) }
+
+// peek gives the next byte that is not white space, or 0 at the end.
+func (p *Packer) peek() byte {
+	for ; p.at < len(p.in); p.at++ {
+		if c := p.in[p.at]; c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
+			return c
+		}
+	}
+	return 0
+}
+
+func (p *Packer) skip(c byte) bool {
+	if p.peek() != c {
+		return false
+	}
+	p.at++
+	return true
+}
+
 func (p *Packer) value(depth int) error {
-	switch p.decoder.PeekKind() {
+	switch p.peek() {
+	case '"':
+		return p.text()
 	case '{':
 		return p.container(tagMap, '}', depth)
 	case '[':
 		return p.container(tagList, ']', depth)
-	}
-	raw, err := p.decoder.ReadValue()
-	if err != nil {
-		return err
-	}
-	switch raw[0] {
-	case '"':
-		p.text(raw)
 	case 'n':
-		p.out = append(p.out, tagNull)
+		return p.literal("null", tagNull)
 	case 'f':
-		p.out = append(p.out, tagFalse)
+		return p.literal("false", tagFalse)
 	case 't':
-		p.out = append(p.out, tagTrue)
-	default:
-		if len(raw) > math.MaxUint8 {
-			return errors.New("a number has more than 255 digits")
-		}
-		p.out = append(append(p.out, tagNumber, byte(len(raw))), raw...)
+		return p.literal("true", tagTrue)
 	}
-	return nil
+	return p.number()
 }
 
-func (p *Packer) container(tag byte, end jsontext.Kind, depth int) error {
+func (p *Packer) container(tag, end byte, depth int) error {
 	if depth == 0 {
 		return errors.New("the value nests deeper than 200 levels")
 	}
-	if _, err := p.decoder.ReadToken(); err != nil {
-		return err
-	}
-	header := len(p.out)
-	p.out = append(p.out, tag, 0, 0, 0)
-	for p.decoder.PeekKind() != end {
+	header := p.open(tag)
+	for p.at++; !p.skip(end); {
+		if len(p.out) > header+2 && !p.skip(',') {
+			return p.malformed()
+		}
+		if tag == tagMap && (p.peek() != '"' || p.text() != nil || !p.skip(':')) {
+			return p.malformed()
+		}
 		if err := p.value(depth - 1); err != nil {
 			return err
 		}
 	}
-	size := len(p.out) - header - 4
-	p.out[header+1], p.out[header+2], p.out[header+3] = byte(size), byte(size>>8), byte(size>>16)
-	_, err := p.decoder.ReadToken()
-	return err
+	return p.close(header)
 }
 
-func (p *Packer) text(quoted []byte) {
-	text := quoted[1 : len(quoted)-1]
-	if bytes.IndexByte(text, '\\') >= 0 {
-		// The decoder has checked the escapes. What is left to fail is broken UTF-8, which this replaces.
-		p.scratch, _ = jsontext.AppendUnquote(p.scratch[:0], quoted)
-		text = p.scratch
+// open starts a value whose length close fills in.
+func (p *Packer) open(tag byte) (header int) {
+	p.out = append(p.out, tag, 0)
+	return len(p.out) - 2
+}
+
+func (p *Packer) close(header int) error {
+	size := len(p.out) - header - 2
+	if p.out[header+1] = byte(size); size > maxSize {
+		return errTooLarge
+	} else if size > math.MaxUint8 {
+		p.out[header] += toLong
+		p.out = slices.Insert(p.out, header+2, byte(size>>8), byte(size>>16))
 	}
-	if index, common := wordIndex[string(text)]; common {
-		p.out = append(p.out, tagWord, index)
-	} else if size := len(text); size <= math.MaxUint8-tagShort {
-		p.out = append(append(p.out, byte(tagShort+size)), text...)
-	} else {
-		p.out = append(append(p.out, tagString, byte(size), byte(size>>8), byte(size>>16)), text...)
-	}
+	return nil
 }

@@ -10,8 +10,10 @@ import (
 )
 
 func TestWordsFitInAByte(t *testing.T) {
-	if len(words) > 256 || len(wordIndex) != len(words) {
-		t.Errorf("%d words, %d distinct", len(words), len(wordIndex))
+	for i, word := range words {
+		if tag := int(tagOfWord([]byte(word))); tag != tagWord+i {
+			t.Errorf("word %d, %s, has the tag %d", i, word, tag)
+		}
 	}
 }
 
@@ -42,9 +44,21 @@ func TestLimits(t *testing.T) {
 
 func FuzzPackAgreesWithTheStandardLibrary(f *testing.F) {
 	f.Add(`{"kind":"Pod","a":[1,-2.5e3,true,null,{},[],"\u00e9\"","` + strings.Repeat("x", 300) + `"],"":""}`)
+	for _, size := range []int{252, 253, 254, 255, 256, 70_000} {
+		f.Add(`[{"` + strings.Repeat("k", size) + `":["` + strings.Repeat("v", size) + `"]}, 1]`)
+	}
+	for _, source := range strings.Fields(`[1,] [,1] [1,,2] {"a"} {"a":} {"a":1,} {,} {1:2} {"a":1"b":2} [1} 01 -0 - 1. 1e+2 +1 nul nulll "a "\ "\x" "\ud800" "\u006bind" "\\"`) {
+		f.Add(source)
+	}
+	f.Add(" {\t\"a\" :\r\n[ ] } ")
+	f.Add("\"a\nb\"")
+	f.Add("1\x00")
 	f.Fuzz(func(t *testing.T, source string) {
 		v, err := new(Packer).Pack([]byte(source))
 		if err != nil {
+			if json.Valid([]byte(source)) && !strings.Contains(err.Error(), " than ") {
+				t.Fatal("refused valid JSON within the limits: ", err)
+			}
 			return
 		}
 		if !json.Valid([]byte(source)) {

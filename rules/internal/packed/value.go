@@ -3,6 +3,7 @@ package packed
 import (
 	"iter"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/unstick-dev/unstick/internal/text"
@@ -38,9 +39,9 @@ func (v Value) Type() Type {
 		return Bool
 	case tagNumber:
 		return Number
-	case tagList:
+	case tagList, tagLongList:
 		return List
-	case tagMap:
+	case tagMap, tagLongMap:
 		return Map
 	}
 	return String
@@ -49,27 +50,31 @@ func (v Value) Type() Type {
 // Exists reports whether the value is there and not null.
 func (v Value) Exists() bool { return v.Type() != Null }
 
+// Clone gives an equal value that keeps no larger one alive.
+func (v Value) Clone() Value { return Value(strings.Clone(string(v))) }
+
 // first splits the first value off a run of them.
 func (v Value) first() (value, rest Value) {
 	size := 1
 	switch tag := v[0]; {
-	case tag >= tagShort:
-		size += int(tag - tagShort)
-	case tag >= tagString:
-		size += 3 + (int(v[1]) | int(v[2])<<8 | int(v[3])<<16)
-	case tag == tagNumber:
-		size += 1 + int(v[1])
-	case tag == tagWord:
-		size++
+	case tag >= tagWord:
+	case tag >= tagLongString:
+		size = 4 + (int(v[1]) | int(v[2])<<8 | int(v[3])<<16)
+	case tag >= tagNumber:
+		size = 2 + int(v[1])
 	}
 	return v[:size], v[size:]
 }
 
 func (v Value) contents(tag byte) Value {
-	if v == "" || v[0] != tag {
-		return ""
+	switch {
+	case v == "":
+	case v[0] == tag:
+		return v[2:]
+	case v[0] == tag+toLong:
+		return v[4:]
 	}
-	return v[4:]
+	return ""
 }
 
 // Get steps into maps.
@@ -82,12 +87,23 @@ func (v Value) Get(path ...string) Value {
 				return ""
 			}
 			key, rest = rest.first()
-			if v, rest = rest.first(); key.Text() == name {
+			if v, rest = rest.first(); key.text() == name {
 				break
 			}
 		}
 	}
 	return v
+}
+
+// text is for a value that is known to be a string.
+func (v Value) text() string {
+	switch v[0] {
+	case tagString:
+		return string(v[2:])
+	case tagLongString:
+		return string(v[4:])
+	}
+	return words[v[0]-tagWord]
 }
 
 // Fields gives the entries of a map.
@@ -96,7 +112,7 @@ func (v Value) Fields() iter.Seq2[string, Value] {
 		var key, value Value
 		for rest := v.contents(tagMap); rest != ""; {
 			key, rest = rest.first()
-			if value, rest = rest.first(); !yield(key.Text(), value) {
+			if value, rest = rest.first(); !yield(key.text(), value) {
 				return
 			}
 		}
@@ -121,12 +137,8 @@ func (v Value) Text() string {
 		return ""
 	}
 	switch tag := v[0]; {
-	case tag == tagWord:
-		return words[v[1]]
-	case tag >= tagShort:
-		return string(v[1:])
-	case tag == tagString:
-		return string(v[4:])
+	case tag >= tagWord || tag == tagString || tag == tagLongString:
+		return v.text()
 	case tag == tagNumber:
 		return string(v[2:])
 	case tag == tagTrue || tag == tagFalse:

@@ -2,7 +2,7 @@ package packed
 
 import "strings"
 
-// words are the strings that pods, nodes and events repeat most. Each packs into two bytes. There is room for 256.
+// words are the strings that pods, nodes and events repeat most. Each packs into one byte, so there is room for 246.
 var words = strings.Fields(`
 	apiVersion kind metadata spec status name namespace generateName resourceVersion generation uid
 	creationTimestamp deletionTimestamp deletionGracePeriodSeconds labels annotations finalizers ownerReferences
@@ -30,12 +30,35 @@ var words = strings.Fields(`
 	restartCount imageID containerID allocatedResources user linux supplementalGroups
 	replicas readyReplicas availableReplicas updatedReplicas fullyLabeledReplicas selector template
 	Event involvedObject source component host kubelet firstTimestamp lastTimestamp eventTime count Normal Warning
-	reportingComponent reportingInstance`)
+	reportingComponent reportingInstance Pod v1 cpu ip app http TCP`)
 
-var wordIndex = func() map[string]byte {
-	index := make(map[string]byte, len(words))
+// wordTags is a hash table of the words' tags, a few times quicker than a map. Zero is an empty slot.
+var wordTags = func() (table [wordSlots]byte) {
 	for i, word := range words {
-		index[word] = byte(i)
+		slot := slotOf([]byte(word))
+		for table[slot] != 0 {
+			slot = (slot + 1) % wordSlots
+		}
+		table[slot] = byte(tagWord + i)
 	}
-	return index
+	return table
 }()
+
+const wordSlots = 2048
+
+func slotOf(text []byte) uint {
+	size := uint(len(text))
+	return (((size*31+uint(text[0]))*31+uint(text[size/2]))*31 + uint(text[size-1])) % wordSlots
+}
+
+// tagOfWord gives 0 for any other text.
+func tagOfWord(text []byte) byte {
+	if len(text) == 0 {
+		return 0
+	}
+	for slot := slotOf(text); ; slot = (slot + 1) % wordSlots {
+		if tag := wordTags[slot]; tag == 0 || words[tag-tagWord] == string(text) {
+			return tag
+		}
+	}
+}
