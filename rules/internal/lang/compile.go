@@ -33,6 +33,8 @@ type Expr struct {
 	Kinds   []string
 	celType *types.Type
 	program func() (cel.Program, error)
+	// shortcut, if set, stands in for the program.
+	shortcut shortcut
 	// clauses are the operands of an && at the top of a condition.
 	clauses []*Expr
 }
@@ -69,7 +71,7 @@ func (e *Env) Compile(source string, want Want) (*Expr, []Issue) {
 
 // plan puts off building the program: most expressions describe findings that a cluster never has.
 func (e *Env) plan(tree *ast.AST, root ast.Expr) *Expr {
-	expr, env := &Expr{celType: tree.GetType(root.ID())}, e.cel
+	expr, env := &Expr{celType: tree.GetType(root.ID()), shortcut: shortener{object: e.object}.test(root)}, e.cel
 	if object := e.provider.objectShape(elementOrItself(expr.celType)); object != nil && object != api().anyBuiltin {
 		expr.Kinds = object.kinds
 	}

@@ -20,6 +20,12 @@ func (x *Expr) eval(s *Scope) (ref.Val, error) {
 	if s.Cost > CostLimit {
 		return nil, ErrCostLimit
 	}
+	if x.shortcut != nil {
+		if holds := x.shortcut(s, ""); s.Cost <= CostLimit {
+			return types.Bool(holds), nil
+		}
+		return nil, ErrCostLimit
+	}
 	program, err := x.program()
 	if err != nil {
 		return nil, err

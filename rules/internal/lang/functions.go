@@ -131,17 +131,23 @@ func events(from *record, _ string, gives *shape) ref.Val {
 	if err != nil {
 		return types.WrapErr(err)
 	}
+	if len(found) == 0 {
+		return list(nil)
+	}
 	return read(from.scope.pack(found), gives)
 }
 
 func condition(from *record, conditionType string, gives *shape) ref.Val {
-	var found packed.Value
-	for candidate := range from.doc.Get("status", "conditions").Items() {
+	return read(conditionOf(from.doc, conditionType), gives)
+}
+
+func conditionOf(object packed.Value, conditionType string) (found packed.Value) {
+	for candidate := range object.Get("status", "conditions").Items() {
 		if candidate.Get("type").Text() == conditionType {
 			found = candidate
 		}
 	}
-	return read(found, gives)
+	return found
 }
 
 func reference(from *record, _ string, _ *shape) ref.Val {

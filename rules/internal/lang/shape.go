@@ -49,6 +49,14 @@ func mapOf(element *shape) *shape {
 
 func (s *shape) kind() types.Kind { return s.celType.Kind() }
 
+// key gives the JSON key of a field.
+func (s *shape) key(field string) string {
+	if key, renamed := s.renamed[field]; renamed {
+		return key
+	}
+	return field
+}
+
 func (s *shape) isObject() bool { return len(s.kinds) > 0 || s.open }
 
 func (s *shape) fieldNames() []string { return slices.Sorted(maps.Keys(s.fields)) }

@@ -80,6 +80,3 @@ func (t *Template) Render(s *Scope) (string, error) {
 	}
 	return out.String() + t.texts[len(t.exprs)], failure
 }
-
-// Constant gives the text of a template without expressions.
-func (t *Template) Constant() (string, bool) { return t.texts[0], len(t.exprs) == 0 }

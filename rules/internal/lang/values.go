@@ -59,10 +59,7 @@ type record struct {
 
 func (r *record) field(name ref.Val) (string, packed.Value) {
 	text, _ := name.(types.String)
-	if key, renamed := r.shape.renamed[string(text)]; renamed {
-		return string(text), r.doc.Get(key)
-	}
-	return string(text), r.doc.Get(string(text))
+	return string(text), r.doc.Get(r.shape.key(string(text)))
 }
 
 // Get also gives a field that the shape lacks, which is how dyn() reaches one.
