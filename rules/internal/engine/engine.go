@@ -48,6 +48,10 @@ type Engine struct {
 	watches  map[*store.Object][]*watch
 	watchers map[store.Topic]set[*watch]
 	timers   timers
+	// failed are the watches that have a failure.
+	failed set[*watch]
+	// followOwners are the rules that are asked again of an object's children when it changes. See Engine.settled.
+	followOwners []*ruleset.Rule
 	// changed objects await all their rules, and woken watches their own.
 	changed set[*store.Object]
 	woken   set[*watch]
@@ -64,7 +68,7 @@ type Engine struct {
 func New(rules *ruleset.Set, options Options) *Engine {
 	e := &Engine{
 		options: options, watches: map[*store.Object][]*watch{}, watchers: map[store.Topic]set[*watch]{},
-		changed: set[*store.Object]{}, woken: set[*watch]{}, deferred: set[*store.Object]{},
+		failed: set[*watch]{}, changed: set[*store.Object]{}, woken: set[*watch]{}, deferred: set[*store.Object]{},
 		sightings: map[SightingKey]Sighting{}, grouping: newGrouping(),
 	}
 	e.store = store.New(e.objectChanged, e.touch)
@@ -77,6 +81,7 @@ func New(rules *ruleset.Set, options Options) *Engine {
 func (e *Engine) SetRules(rules *ruleset.Set) {
 	previous, counted := e.rules, e.stats
 	e.rules, e.byKind, e.stats, e.breaker = map[string]*ruleset.Rule{}, map[string][]*ruleset.Rule{}, map[*ruleset.Rule]*RuleStats{}, newBreaker()
+	e.followOwners = nil
 	for _, rule := range rules.Running() {
 		e.rules[rule.Name], e.stats[rule] = rule, cmp.Or(counted[previous[rule.Name]], &RuleStats{})
 		for _, kind := range rule.Spec.Match.Kinds {
@@ -129,13 +134,18 @@ func (e *Engine) setView(view schemas.View, silent bool) {
 
 // sweep marks everything for evaluation.
 func (e *Engine) sweep() {
-	e.store.Each(e.objectChanged)
+	e.store.Each(e.mark)
 	for object := range e.watches {
 		e.changed.add(object)
 	}
 }
 
 func (e *Engine) objectChanged(object *store.Object) {
+	e.mark(object)
+	e.wakeChildren(object)
+}
+
+func (e *Engine) mark(object *store.Object) {
 	if object.Gone() && len(e.watches[object]) == 0 {
 		delete(e.changed, object)
 		delete(e.deferred, object)

@@ -10,15 +10,14 @@ import (
 // evaluate brings one rule's watch of one object up to date.
 func (e *Engine) evaluate(rule *ruleset.Rule, object *store.Object) {
 	result := e.judge(rule, object)
-	nothingToWaitFor := func() bool { return len(e.scope.Reader.Topics) == 0 && e.scope.Wake.IsZero() }
 	plainlyFalse := !result.holds && result.failure == nil
-	if plainlyFalse && nothingToWaitFor() && e.watchOf(rule.Name, object) == nil {
+	if plainlyFalse && e.watchOf(rule.Name, object) == nil && e.settled(rule, object) {
 		e.stats[rule].count(e.scope.Cost, nil)
 		return
 	}
 	w := e.ensureWatch(rule, object)
 	delete(e.woken, w)
-	w.failure = result.failure
+	e.setFailure(w, result.failure)
 	e.breaker.note(w, result.failure, e.now)
 	switch {
 	case result.failure != nil:
@@ -33,7 +32,7 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *store.Object) {
 		e.setSighting(w, time.Time{})
 	}
 	e.stats[rule].count(e.scope.Cost, w.failure)
-	if plainlyFalse && w.finding == nil && nothingToWaitFor() {
+	if plainlyFalse && w.finding == nil && e.settled(rule, object) {
 		e.forget(w)
 		return
 	}
@@ -128,7 +127,7 @@ func (e *Engine) countDown(w *watch) {
 
 func (e *Engine) fire(w *watch, t timing, result verdict) {
 	described, failure := e.describe(w.rule, w.object, t, result.absent)
-	w.failure = failure
+	e.setFailure(w, failure)
 	if w.finding == nil {
 		w.finding = &finding{object: w.object, firedAt: e.now}
 		e.grouping.add(w.finding, described)

@@ -16,13 +16,11 @@ func (e *Engine) Stats() map[string]RuleStats {
 		current.Findings = len(e.grouping.byRule[rule.Name])
 		all[rule.Name] = current
 	}
-	for _, watches := range e.watches {
-		for _, w := range watches {
-			if w.failure.isError() {
-				current := all[w.rule.Name]
-				current.Failing++
-				all[w.rule.Name] = current
-			}
+	for w := range e.failed {
+		if w.failure.isError() {
+			current := all[w.rule.Name]
+			current.Failing++
+			all[w.rule.Name] = current
 		}
 	}
 	return all

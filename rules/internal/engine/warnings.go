@@ -16,7 +16,7 @@ func (e *Engine) Failures() []string { return slices.Sorted(maps.Values(e.Failur
 // FailuresByRule is Failures by the rule's name.
 func (e *Engine) FailuresByRule() map[string]string {
 	first, count := map[string]*watch{}, map[string]int{}
-	for _, w := range e.allWatches() {
+	for w := range e.failed {
 		if !w.failure.isError() {
 			continue
 		}
@@ -56,11 +56,9 @@ func (e *Engine) BlindSpots() []string {
 			}
 		}
 	}
-	for _, w := range e.allWatches() {
-		if w.failure != nil {
-			if unknown := w.failure.unknown(); unknown != nil && !unknown.Stale {
-				hinder(unknown.Kind, w.rule.Name)
-			}
+	for w := range e.failed {
+		if unknown := w.failure.unknown(); unknown != nil && !unknown.Stale {
+			hinder(unknown.Kind, w.rule.Name)
 		}
 	}
 	// Kinds that are missing for the same reason share a line.

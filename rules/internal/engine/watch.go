@@ -10,7 +10,7 @@ import (
 )
 
 // watch is what one evaluation left behind. There is none for a rule that is
-// false of an object on the object's own fields, which is nearly always.
+// false of an object on its own fields and its owner's, which is nearly always.
 type watch struct {
 	rule   *ruleset.Rule
 	object *store.Object
@@ -43,6 +43,37 @@ func (e *Engine) ensureWatch(rule *ruleset.Rule, object *store.Object) *watch {
 	return w
 }
 
+// settled reports whether the evaluation that has just ended needs no watch. One that read only the
+// object's owner does not: the store already knows each owner's children, and most pods have one.
+func (e *Engine) settled(rule *ruleset.Rule, object *store.Object) bool {
+	topics := e.scope.Reader.Topics
+	if !e.scope.Wake.IsZero() || len(topics) > 1 || len(topics) == 1 && !topics[0].IsOwnerOf(object) {
+		return false
+	}
+	if len(topics) == 1 && !slices.Contains(e.followOwners, rule) {
+		e.followOwners = append(e.followOwners, rule)
+	}
+	return true
+}
+
+func (e *Engine) wakeChildren(owner *store.Object) {
+	for _, rule := range e.followOwners {
+		for child := range e.store.Claiming(owner.Key) {
+			if slices.Contains(rule.Spec.Match.Kinds, child.Kind) {
+				e.woken.add(e.ensureWatch(rule, child))
+			}
+		}
+	}
+}
+
+func (e *Engine) setFailure(w *watch, failed *failure) {
+	if w.failure = failed; failed != nil {
+		e.failed.add(w)
+	} else {
+		delete(e.failed, w)
+	}
+}
+
 func (e *Engine) allWatches() []*watch {
 	var all []*watch
 	for _, watches := range e.watches {
@@ -56,6 +87,7 @@ func (e *Engine) forget(w *watch) {
 	e.endFinding(w)
 	e.subscribe(w, nil)
 	e.timers.set(w, time.Time{})
+	e.setFailure(w, nil)
 	e.breaker.note(w, nil, e.now)
 	delete(e.woken, w)
 	if e.watches[w.object] = slices.DeleteFunc(e.watches[w.object], func(other *watch) bool { return other == w }); len(e.watches[w.object]) == 0 {

@@ -1,6 +1,9 @@
 package store
 
 import (
+	"iter"
+	"maps"
+
 	"github.com/unstick-dev/unstick/internal/kinds"
 	"github.com/unstick-dev/unstick/rules/internal/packed"
 )
@@ -62,6 +65,17 @@ func (r *Reader) peekOwner(o *Object) *Object {
 		return nil
 	}
 	return owner
+}
+
+// IsOwnerOf reports whether a topic is an object's controller itself, so that Claiming leads back to the object.
+func (t Topic) IsOwnerOf(o *Object) bool {
+	reference := controllerOf(o)
+	return reference != "" && t == Topic{objectItself, ownerKey(reference, o.Namespace)}
+}
+
+// Claiming gives at least the objects that name an owner, whatever its uid.
+func (s *Store) Claiming(owner Key) iter.Seq[*Object] {
+	return maps.Keys(s.indexes[ownedByTopic(owner)])
 }
 
 // Lineage gives the object and then its owners, as far up as they are in the store.
