@@ -29,12 +29,20 @@ func Deliveries(ctx context.Context, b *bus.Bus, filter Filter) ([]schemas.Deliv
 	return deliveries(ctx, s, filter)
 }
 
+// candidates reads as few records as the filter allows: an incident's page asks on every view.
+func (f Filter) candidates(ctx context.Context, s *store.Store) ([]store.Record, error) {
+	if f.Cluster != "" && f.Incident != "" {
+		return s.RecordsOf(ctx, f.Cluster, f.Incident)
+	}
+	return s.Records(ctx, f.Receiver, f.Cluster)
+}
+
 func deliveries(ctx context.Context, s *store.Store, filter Filter) ([]schemas.Delivery, error) {
-	records, err := s.Records(ctx, filter.Receiver, filter.Cluster)
+	records, err := filter.candidates(ctx, s)
 	selected := []schemas.Delivery{}
 	for _, r := range records {
 		inState := r.State == filter.State || filter.State == "" && r.State != schemas.DeliveryUnrouted
-		if inState && (filter.Incident == "" || filter.Incident == r.Incident) {
+		if inState && cmp.Or(filter.Incident, r.Incident) == r.Incident && cmp.Or(filter.Receiver, r.Receiver) == r.Receiver {
 			selected = append(selected, r.Delivery)
 		}
 	}

@@ -32,7 +32,7 @@ func AddSilence(ctx context.Context, b *bus.Bus, silence schemas.Silence, now ti
 	if err != nil {
 		return schemas.Silence{}, err
 	}
-	return silence, wakeOpen(ctx, s)
+	return silence, wakeCovered(ctx, s, silence)
 }
 
 func addSilence(ctx context.Context, s *store.Store, silence schemas.Silence, now time.Time) (schemas.Silence, error) {
@@ -81,47 +81,54 @@ func Silences(ctx context.Context, b *bus.Bus, now time.Time) ([]schemas.Silence
 
 // EndSilence ends one now. What it kept back and is still open is announced.
 func EndSilence(ctx context.Context, b *bus.Bus, id string) error {
-	return changeSilences(ctx, b, func(silences []schemas.Silence) ([]schemas.Silence, error) {
+	s, err := store.Open(ctx, b)
+	if err != nil {
+		return err
+	}
+	var ended schemas.Silence
+	if err := s.ChangeSilences(ctx, func(silences []schemas.Silence) ([]schemas.Silence, error) {
 		i := slices.IndexFunc(silences, func(s schemas.Silence) bool { return s.ID == id })
 		if i < 0 {
 			return nil, fmt.Errorf("there is no silence %q; `unstick silence list` shows them", text.Clip(id, 100))
 		}
 		// It stays until the next is added, so that this can be repeated if the workers could not be woken.
 		silences[i].Ended = true
+		ended = silences[i]
 		return silences, nil
-	})
+	}); err != nil {
+		return err
+	}
+	return wakeCovered(ctx, s, ended)
 }
 
 func inForce(silences []schemas.Silence, now time.Time) []schemas.Silence {
 	return slices.DeleteFunc(silences, func(s schemas.Silence) bool { return !s.InForce(now) })
 }
 
-func changeSilences(ctx context.Context, b *bus.Bus, edit func([]schemas.Silence) ([]schemas.Silence, error)) error {
-	s, err := store.Open(ctx, b)
+// wakeCovered leaves the other incidents alone, or news would queue behind a look at each of them.
+func wakeCovered(ctx context.Context, s *store.Store, silence schemas.Silence) error {
+	incidents, err := covered(ctx, s.Bus, silence)
+	if err == nil {
+		err = s.WakeAll(ctx, incidents...)
+	}
 	if err != nil {
-		return err
-	}
-	if err := s.ChangeSilences(ctx, edit); err != nil {
-		return err
-	}
-	return wakeOpen(ctx, s)
-}
-
-func wakeOpen(ctx context.Context, s *store.Store) error {
-	if err := s.WakeOpen(ctx); err != nil {
 		return fmt.Errorf("the change is stored, but the workers were not told of it: %w; try again", err)
 	}
 	return nil
 }
 
 // Covered counts the open incidents that a silence holds for, which shows up a misspelt one.
-func Covered(ctx context.Context, b *bus.Bus, silence schemas.Silence) (count int, err error) {
+func Covered(ctx context.Context, b *bus.Bus, silence schemas.Silence) (int, error) {
+	incidents, err := covered(ctx, b, silence)
+	return len(incidents), err
+}
+
+// covered gives the open incidents that a silence holds for, or would if it had not ended.
+func covered(ctx context.Context, b *bus.Bus, silence schemas.Silence) ([]schemas.Incident, error) {
 	incidents, err := b.Incidents(ctx, silence.Cluster)
 	var silencer route.Silencer
-	for _, incident := range incidents {
-		if !incident.Resolved() && silencer.Covering([]schemas.Silence{silence}, &incident, silence.CreatedAt) != nil {
-			count++
-		}
-	}
-	return count, err
+	silence.Ended = false
+	return slices.DeleteFunc(incidents, func(incident schemas.Incident) bool {
+		return incident.Resolved() || silencer.Covering([]schemas.Silence{silence}, &incident, silence.CreatedAt) == nil
+	}), err
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/unstick-dev/unstick/actions/remediation"
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/internal/config"
-	"github.com/unstick-dev/unstick/schemas"
 )
 
 // Options say what a worker delivers, and where.
@@ -105,11 +104,11 @@ func (w *Worker) tidy(ctx context.Context, s *store.Store) error {
 	if err != nil || len(records) == 0 {
 		return err
 	}
-	incidents, err := s.Bus.Incidents(ctx, "")
+	kept := map[string]bool{}
+	err = s.Bus.EachIncident(ctx, "", func(e bus.IncidentEvent) { kept[bus.Key(e.Incident.Cluster, e.Incident.ID)] = true })
 	for _, r := range records {
-		kept := slices.ContainsFunc(incidents, func(i schemas.Incident) bool { return i.ID == r.Incident && i.Cluster == r.Cluster })
 		recentDigest := store.IsDigest(r.Incident) && r.Last != nil && w.options.Clock.Since(r.Last.OpenedAt) < store.Keep
-		if err == nil && !kept && !recentDigest {
+		if err == nil && !kept[bus.Key(r.Cluster, r.Incident)] && !recentDigest {
 			err = s.Forget(ctx, r.Key())
 		}
 	}

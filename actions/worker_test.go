@@ -152,13 +152,3 @@ func TestAnIncidentThatLeftTheStreamIsStillClosed(t *testing.T) {
 	r.Start(h.config(""))
 	h.expect("resolved a")
 }
-
-func BenchmarkIncidentToWebhook(b *testing.B) {
-	r, h := rig.New(b), newHook(b)
-	r.RealTime = true
-	r.Start(h.config(""))
-	for i := 0; b.Loop(); i++ {
-		r.Publish(r.Incident(fmt.Sprint("i", i), 2))
-		<-h.events
-	}
-}
