@@ -38,6 +38,7 @@
 //
 //   - Delivery.View is the incident in bounded lines, which still need the service's escaping.
 //     kit.Inert is for places that have none, and View.Text for code blocks.
+//   - View.Page is the link to the console, if there is one. Show it.
 //   - Delivery.Memo keeps what must be remembered, such as a message's id.
 //   - Delivery.Once makes a write that must not be repeated, and looks for its Marker after a doubtful attempt.
 //   - Delivery.Notes are the news worth a reply; each has a Key for Once.

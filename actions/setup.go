@@ -44,6 +44,7 @@ func newLanes(options Options) ([]*lane.Lane, error) {
 		lanes = append(lanes, &lane.Lane{Name: printerName, Receiver: printer(options.Print), Parallel: 1, Redact: func(s string) string { return s }})
 	}
 	for _, l := range lanes {
+		l.Console = file.Console.ExternalURL
 		l.Routes, l.All, l.Clock, l.Log = routes, lanes, options.Clock, options.Log.With("receiver", l.Name)
 	}
 	return lanes, nil

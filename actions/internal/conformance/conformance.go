@@ -43,13 +43,17 @@ type Item struct {
 	// Text is all of its text, decoded. Live is the part that the service would
 	// interpret, as it would read it: all but code blocks and plain-text fields, with escapes left in.
 	Text, Live string
-	Open       bool
-	Notes      []string
+	// Page is its link to the console, where that is a field of its own.
+	Page  string
+	Open  bool
+	Notes []string
 }
 
 // Person acts on the oldest ticket, as someone other than unstick would.
 type Person struct {
 	Close, Delete func()
+	// CloseAgain reopens a closed ticket and closes it, in a later second than it was last closed.
+	CloseAgain func()
 	// Edit replaces the body.
 	Edit func(body string)
 }
@@ -59,6 +63,9 @@ type Start func(t *testing.T, now clock.PassiveClock) Service
 
 // name is the receiver's in every test.
 const name = "subject"
+
+// console is the external URL in every test, so that each limit is met with the link in place.
+const console = "https://unstick.example:8443"
 
 type suite struct {
 	*rig.Rig
@@ -89,7 +96,7 @@ func run(t *testing.T, start Start, tests []test) {
 			s := &suite{Rig: pool.New(t)}
 			s.Service = start(t, s.Clock)
 			s.proxy = newProxy(t, s.Service)
-			s.config = fmt.Sprintf("receivers:\n  %s: {%s, %s}\n", name, s.Settings(s.proxy.url), test.settings)
+			s.config = fmt.Sprintf("console: {externalURL: %q}\nreceivers:\n  %s: {%s, %s}\n", console, name, s.Settings(s.proxy.url), test.settings)
 			s.worker = s.Start(s.config)
 			test.run(s)
 		})

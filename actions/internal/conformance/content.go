@@ -2,8 +2,10 @@ package conformance
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/unstick-dev/unstick/schemas"
@@ -14,6 +16,8 @@ func contentTests() []test {
 		{name: "lifecycle", run: func(s *suite) { s.lifecycle(170, func() {}) }},
 		{name: "hostile text", run: hostile},
 		{name: "100 KB of text", run: huge},
+		{name: "links to the console", run: linked},
+		{name: "left the stream", run: forgotten},
 		{name: "merged", run: merged},
 		{name: "storm", run: storm, settings: "storm: {limit: 1, window: 1h}"},
 	}
@@ -26,6 +30,41 @@ func fill(incident *schemas.Incident, text string) {
 		f := &incident.Findings[i]
 		f.Object.Name, f.Summary, f.Advice, f.Evidence = text, text, text, []string{text}
 		f.Remediations = []schemas.Suggestion{{Action: "delete-pod", Risk: "It is deleted.", Command: text}}
+	}
+}
+
+// linksTo checks that an item has an address whole.
+func (s *suite) linksTo(item Item, path string) {
+	s.T.Helper()
+	whole := regexp.MustCompile(regexp.QuoteMeta(console+path) + `([\s>\]"]|$)`)
+	if item.Page != console+path && !whole.MatchString(item.Text+"\n"+item.Live) {
+		s.T.Errorf("want a link to %s in %.2000v", console+path, fmt.Sprint(item))
+	}
+}
+
+func linked(s *suite) {
+	incident := s.Incident("a", 1)
+	incident.ID = "../a> |b) ]?#@"
+	s.deliver(incident)
+	s.linksTo(s.only(true, "node-a"), "/incidents/prod/..%2Fa%3E%20%7Cb%29%20%5D%3F%23%40")
+}
+
+func forgotten(s *suite) {
+	incident := s.Incident("a", 1)
+	s.deliver(incident)
+	s.Forget(incident)
+	s.Advance(time.Minute)
+	s.Finished(name, incident.ID)
+	item := s.only(false, "")
+	if said := strings.ToLower(item.Text + strings.Join(item.Notes, " ")); strings.Contains(said, "recovered") || strings.Contains(said, "✅") {
+		s.T.Errorf("nobody knows that it recovered, yet people read %q", said)
+	}
+	if s.Notes && (len(item.Notes) != 1 || !strings.Contains(item.Notes[0], "may still be stuck")) {
+		s.T.Errorf("want a note that it may still be stuck, got %q", item.Notes)
+	}
+	if s.Person != nil {
+		s.deliver(s.relapse(incident))
+		s.only(true, "")
 	}
 }
 
@@ -70,6 +109,7 @@ func huge(s *suite) {
 	if len(items) != 2 {
 		s.T.Fatalf("the service has %d items, want 2", len(items))
 	}
+	s.linksTo(items[1], "/incidents/prod/b")
 	for _, item := range items {
 		if !strings.Contains(item.Text, "begin") || !utf8.ValidString(item.Text) || strings.ContainsRune(item.Text, utf8.RuneError) {
 			s.T.Errorf("the text is missing, or cut inside a character: %.300q", item.Text)
@@ -110,6 +150,7 @@ func storm(s *suite) {
 	if last := open[len(open)-1]; len(open) != 2 && !s.Posts || !strings.Contains(last.Text, "node-b") || !strings.Contains(last.Text, "node-c") {
 		s.T.Fatalf("want one incident and a digest of the rest, got %+v", open)
 	}
+	s.linksTo(open[len(open)-1], "/?cluster=prod")
 	for _, incident := range held {
 		s.Resolve(incident)
 		s.Reaches(name, incident.ID, schemas.DeliverySkipped)

@@ -16,6 +16,9 @@ func ticketTests() []test {
 		{name: "trouble returns during an outage", run: returnsInOutage},
 		{name: "a close that keeps failing holds up no other ticket", run: closeKeepsFailing},
 		{name: "a person closes", run: personCloses},
+		{name: "a person reopens and closes", run: personClosesAgain},
+		{name: "a person reopens and closes after a lost reply", run: func(s *suite) { s.proxy.eachWriteOnce(loseReply); personClosesAgain(s) }},
+		{name: "a person closes what unstick could not", run: personClosesInstead},
 		{name: "a person edits", run: personEdits},
 		{name: "a person deletes", run: personDeletes},
 		{name: "lost access is not deletion", run: lostAccess},
@@ -89,45 +92,6 @@ func closeKeepsFailing(s *suite) {
 	if items := s.Items(); len(items) != 2 {
 		s.T.Errorf("want a new ticket beside the one that cannot be reached, got %+v", items)
 	}
-}
-
-// worsen makes a change that would edit the ticket and comment on it.
-func (s *suite) worsen(incident *schemas.Incident) {
-	incident.Severity, incident.Title = schemas.SeverityCritical, "Node node-a is gone"
-	incident.Findings[0].Evidence = []string{"fresh evidence"}
-	s.deliver(incident)
-}
-
-// leftAlone checks that nothing is written after what a person did.
-func (s *suite) leftAlone(after func()) {
-	incident := s.Incident("a", 1)
-	s.deliver(incident)
-	after()
-	before := s.proxy.writes.Load()
-	s.worsen(incident)
-	s.resolve(incident)
-	if writes := s.proxy.writes.Load() - before; writes > 0 {
-		s.T.Errorf("%d writes followed", writes)
-	}
-	s.deliver(s.relapse(incident))
-	if open := s.open(); len(open) != 1 || len(open[0].Notes) > 0 {
-		s.T.Errorf("want a new ticket for the next incident, got %+v", s.Items())
-	}
-}
-
-func personCloses(s *suite)  { s.leftAlone(s.Person.Close) }
-func personDeletes(s *suite) { s.leftAlone(s.Person.Delete) }
-
-func personEdits(s *suite) {
-	incident := s.Incident("a", 1)
-	s.deliver(incident)
-	s.Person.Edit("my own notes")
-	s.worsen(incident)
-	if item := s.only(true, "my own notes"); strings.Contains(item.Text, "fresh evidence") || !strings.Contains(item.Text, "node-a is gone") {
-		s.T.Errorf("want the body kept and the title updated, got %+v", item)
-	}
-	s.resolve(incident)
-	s.only(false, "my own notes")
 }
 
 func lostAccess(s *suite) {

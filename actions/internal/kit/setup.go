@@ -48,6 +48,9 @@ func NewSetup(file *config.File, name string, defaults Pacing, now clock.Passive
 	return &Setup{Name: name, Clock: now, Log: log.With("receiver", name), Pacing: defaults, file: file, source: file.Source.Get("receivers", name)}
 }
 
+// Console is where people reach the console, or "".
+func (s *Setup) Console() string { return s.file.Console.ExternalURL }
+
 // Decode fills a struct by its json tags, as yamlfile does: a field without
 // omitempty is required, and one that is left out keeps its value. It also
 // reads the settings that all receivers share. Call it once, first.

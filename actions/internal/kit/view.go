@@ -33,13 +33,16 @@ type View struct {
 	Age string
 	// Ending is unstick's own sentence on how it ended, or "" while it is open.
 	Ending string
+	// Recovered means that it is known to be over, which not every ending is.
+	Recovered bool
 	// Digest means that each section is one incident that was held back.
 	Digest bool
 	// Sections start with the cause, and a symptom follows what explains it. There are up to 8, or 250 in a digest.
 	Sections []Section
 	// Total counts the findings, or a digest's incidents. Omitted counts those in no section.
 	Total, Omitted int
-	// Links and Survivor have passed SafeURL.
+	// Page, Links and Survivor have passed SafeURL. Page leads to the console, or is "".
+	Page     string
 	Links    []schemas.Link
 	Survivor schemas.Link
 }
@@ -71,10 +74,11 @@ func (d *Delivery) View() View {
 	v := View{
 		ID: safeID(incident.ID), Cluster: Line(incident.Cluster, maxName), Title: cmp.Or(Line(incident.Title, maxLine), "Something is stuck"),
 		Severity: known(incident.Severity), Since: incident.Since.UTC(), Age: text.Age(d.Now.Sub(incident.Since)),
-		Digest: d.Digest, Total: max(incident.Total, len(incident.Findings)), Survivor: safeLink(d.Survivor),
+		Digest: d.Digest, Total: max(incident.Total, len(incident.Findings)), Survivor: safeLink(d.Survivor), Page: d.Page(),
 	}
 	if incident.Resolved() {
 		v.Age, v.Ending = text.Age(incident.ResolvedAt.Sub(incident.Since)), Ending(incident, d.Digest)
+		v.Recovered = incident.Reason == schemas.ResolvedRecovered
 	}
 	for _, link := range d.Links {
 		if link = safeLink(link); link.URL != "" {
@@ -151,9 +155,11 @@ func Ending(incident schemas.Incident, digest bool) string {
 	case incident.Reason == schemas.ResolvedMerged:
 		return "Merged into incident " + safeID(incident.MergedInto) + ", which has the same cause."
 	case incident.Reason == schemas.ResolvedRuleRemoved:
-		return "No longer watched: its rule was removed. It may still be stuck."
+		return "No longer watched: its rule, namespace or cluster was taken out. It may still be stuck."
+	case incident.Reason == schemas.ResolvedRecovered:
+		return "Recovered after " + text.Age(incident.ResolvedAt.Sub(incident.Since)) + "."
 	}
-	return "Recovered after " + text.Age(incident.ResolvedAt.Sub(incident.Since)) + "."
+	return "No longer tracked: unstick has no record of how it ended. It may still be stuck."
 }
 
 func safeID(id string) string { return notInID.ReplaceAllString(text.Clip(id, 100), "") }

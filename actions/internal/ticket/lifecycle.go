@@ -29,6 +29,8 @@ type memo struct {
 	Severity schemas.Severity `json:"severity,omitempty"`
 	// Closing is stored before unstick closes the ticket. One that is closed without it was closed by a person.
 	Closing bool `json:"closing,omitempty"`
+	// Closure is the ticket's after unstick closed it. Another means that a person has reopened and closed it since.
+	Closure string `json:"closure,omitempty"`
 	// Returned marks a ticket taken over from an earlier incident, until that has been said on it.
 	Returned bool `json:"returned,omitempty"`
 	Deleted  bool `json:"deleted,omitempty"`
@@ -64,24 +66,41 @@ func (r *receiver) Deliver(ctx context.Context, d *kit.Delivery) error {
 		return err
 	}
 	if v.memo.Returned && !d.Incident.Resolved() {
-		if exists && t.Closed && v.memo.Closing {
-			err = r.Reopen(ctx, t)
-			t.Closed = false
+		if exists {
+			if exists, err = v.takeOver(ctx, &t); err != nil {
+				return err
+			}
 		}
-		if !exists || err != nil && kit.AsFailure(err).Kind == kit.Refusal {
-			v.memo = memo{}
+		if !exists {
+			v.memo, d.Link = memo{}, schemas.Link{}
 			_, err = v.create(ctx)
 			return err
-		} else if err != nil {
-			return err
 		}
-		v.memo.Closing = false
 	}
 	if !exists || t.Closed {
 		// Either a person has dealt with it, or an earlier attempt closed it, which is the last step.
+		v.noteClosure(t)
 		return v.postscript(ctx)
 	}
 	return v.maintain(ctx, t)
+}
+
+// takeOver reopens an earlier incident's ticket, and reports false if the incident needs a new one instead.
+func (v *visit) takeOver(ctx context.Context, t *Ticket) (bool, error) {
+	if t.Closed && v.memo.Closing {
+		if v.memo.Closure != "" && v.memo.Closure != t.Closure {
+			return false, nil
+		}
+		if err := v.Reopen(ctx, *t); err != nil {
+			if kit.AsFailure(err).Kind == kit.Refusal {
+				err = nil
+			}
+			return false, err
+		}
+		t.Closed = false
+	}
+	v.memo.Closing, v.memo.Closure = false, ""
+	return true, nil
 }
 
 // postscript adds outcomes to a ticket that unstick has closed. It changes nothing else: a later incident may have the ticket by now.
@@ -178,11 +197,28 @@ func (v *visit) maintain(ctx context.Context, t Ticket) error {
 	if v.memo.Returned = false; !v.d.Incident.Resolved() {
 		return nil
 	}
-	v.memo.Closing = true
+	return v.close(ctx, t)
+}
+
+func (v *visit) close(ctx context.Context, t Ticket) error {
+	v.memo.Closing, v.memo.Closure = true, ""
 	if err := v.d.Save(); err != nil {
 		return err
 	}
-	return v.Close(ctx, t, v.d.Incident.Reason)
+	if err := v.Close(ctx, t, v.d.Incident.Reason); err != nil {
+		// After a plain refusal, whoever closes it before the next attempt is a person.
+		v.memo.Closing = kit.AsFailure(err).Doubtful
+		return err
+	}
+	t, _, err := v.get(ctx)
+	v.noteClosure(t)
+	return err
+}
+
+func (v *visit) noteClosure(t Ticket) {
+	if t.Closed && v.memo.Closing && v.memo.Closure == "" {
+		v.memo.Closure = t.Closure
+	}
 }
 
 func (v *visit) comment(ctx context.Context, t Ticket, note kit.Note) error {

@@ -23,6 +23,9 @@ func Markdown(view kit.View, marker string, limit int) string {
 		head += kit.DigestHelp + "\n\n"
 	}
 	var tail string
+	if view.Page != "" {
+		tail = "\n\nConsole: <" + view.Page + ">"
+	}
 	for _, runbook := range Runbooks(view) {
 		tail += "\n\nRunbook: <" + runbook + ">"
 	}

@@ -54,6 +54,8 @@ type Ticket struct {
 	Link schemas.Link
 	Content
 	Closed bool
+	// Closure tells one closing of the ticket from the next, as its time does. Nothing else may change it.
+	Closure string
 }
 
 // Comment is a line for a ticket's history.

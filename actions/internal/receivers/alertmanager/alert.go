@@ -19,16 +19,18 @@ const (
 )
 
 type alert struct {
-	Labels      map[string]string `json:"labels"`
-	Annotations map[string]string `json:"annotations"`
-	StartsAt    time.Time         `json:"startsAt"`
-	EndsAt      time.Time         `json:"endsAt"`
+	Labels       map[string]string `json:"labels"`
+	Annotations  map[string]string `json:"annotations"`
+	StartsAt     time.Time         `json:"startsAt"`
+	EndsAt       time.Time         `json:"endsAt"`
+	GeneratorURL string            `json:"generatorURL,omitempty"`
 }
 
 // batch is what to say of one incident.
 type batch struct {
 	memo
 	annotations       map[string]string
+	page              string
 	since, resolvedAt time.Time
 	expiry            time.Duration
 }
@@ -36,14 +38,14 @@ type batch struct {
 // at gives the alerts as of a time.
 func (b batch) at(now time.Time) (alerts []alert) {
 	if b.Firing != nil {
-		alerts = append(alerts, alert{b.Firing, b.annotations, earliest(b.since, now), now.Add(b.expiry)})
+		alerts = append(alerts, alert{b.Firing, b.annotations, earliest(b.since, now), now.Add(b.expiry), b.page})
 	}
 	for _, e := range b.Ended {
 		end := earliest(e.At, now)
 		if !b.resolvedAt.IsZero() {
 			end = earliest(end, b.resolvedAt)
 		}
-		alerts = append(alerts, alert{e.Labels, b.annotations, earliest(b.since, end), end})
+		alerts = append(alerts, alert{e.Labels, b.annotations, earliest(b.since, end), end, b.page})
 	}
 	return alerts
 }

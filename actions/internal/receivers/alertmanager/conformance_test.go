@@ -70,7 +70,7 @@ func (w *witness) look() []conformance.Item {
 	var duplicates []conformance.Item
 	for _, a := range w.server.firing("test=" + w.test) {
 		text := fmt.Sprint(a.Labels) + "\n" + a.Annotations["summary"] + "\n" + a.Annotations["description"]
-		item := conformance.Item{Text: text, Live: text, Open: true}
+		item := conformance.Item{Text: text, Live: text, Page: a.GeneratorURL, Open: true}
 		switch at := slices.Index(w.incidents, a.Labels["incident"]); {
 		case at < 0:
 			w.incidents, w.items = append(w.incidents, a.Labels["incident"]), append(w.items, item)

@@ -58,7 +58,7 @@ func (r *receiver) Deliver(ctx context.Context, d *kit.Delivery) error {
 		return nil
 	}
 	expiry := time.Duration(r.ExpireAfter)
-	everywhere, err := r.post(ctx, d.Now, batch{memo: m, annotations: r.annotations(view), since: view.Since, resolvedAt: d.Incident.ResolvedAt, expiry: expiry})
+	everywhere, err := r.post(ctx, d.Now, batch{memo: m, annotations: r.annotations(view), page: view.Page, since: view.Since, resolvedAt: d.Incident.ResolvedAt, expiry: expiry})
 	if err != nil {
 		return err
 	}

@@ -70,6 +70,7 @@ func startServer(t *testing.T, webhook string) *server {
 type alert struct {
 	Labels, Annotations map[string]string
 	StartsAt, EndsAt    time.Time
+	GeneratorURL        string
 	Status              json.RawMessage
 }
 

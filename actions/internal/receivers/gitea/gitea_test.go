@@ -6,18 +6,20 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/utils/clock"
 
 	"github.com/unstick-dev/unstick/actions/internal/conformance"
 	"github.com/unstick-dev/unstick/actions/internal/rig"
+	"github.com/unstick-dev/unstick/internal/await"
 	"github.com/unstick-dev/unstick/internal/lab/gitealab"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
 var codeBlock = regexp.MustCompile(`(?s)<pre.*?</pre>`)
 
-func service(server *gitealab.Server, repo *gitealab.Repo) conformance.Service {
+func service(t *testing.T, server *gitealab.Server, repo *gitealab.Repo) conformance.Service {
 	return conformance.Service{
 		URL: server.URL, Secrets: []string{server.Token}, Notes: true,
 		Settings: func(url string) string {
@@ -36,7 +38,13 @@ func service(server *gitealab.Server, repo *gitealab.Repo) conformance.Service {
 			return "[]", r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/issues")
 		},
 		Person: &conformance.Person{
-			Close:  func() { repo.Call(http.MethodPatch, "issues/1", map[string]string{"state": "closed"}) },
+			Close: func() { repo.Call(http.MethodPatch, "issues/1", map[string]string{"state": "closed"}) },
+			CloseAgain: func() {
+				second := time.Now().Unix()
+				await.Until(t, "Gitea's clock to tick", func() bool { return time.Now().Unix() > second })
+				repo.Call(http.MethodPatch, "issues/1", map[string]string{"state": "open"})
+				repo.Call(http.MethodPatch, "issues/1", map[string]string{"state": "closed"})
+			},
 			Edit:   func(body string) { repo.Call(http.MethodPatch, "issues/1", map[string]string{"body": body}) },
 			Delete: func() { repo.Call(http.MethodDelete, "issues/1", nil) },
 		},
@@ -51,13 +59,13 @@ func TestMistakes(t *testing.T) {
 func TestAgainstGitea(t *testing.T) {
 	server := gitealab.Start(t)
 	conformance.Run(t, func(t *testing.T, _ clock.PassiveClock) conformance.Service {
-		return service(server, server.NewRepo(t))
+		return service(t, server, server.NewRepo(t))
 	})
 
 	start := func(t *testing.T, settings string) (*rig.Rig, *gitealab.Repo) {
 		t.Parallel()
 		r, repo := rig.New(t), server.NewRepo(t)
-		r.Start(fmt.Sprintf("receivers: {git: {%s, %s}}", service(server, repo).Settings(server.URL+"/api/v1/"), settings))
+		r.Start(fmt.Sprintf("receivers: {git: {%s, %s}}", service(t, server, repo).Settings(server.URL+"/api/v1/"), settings))
 		return r, repo
 	}
 

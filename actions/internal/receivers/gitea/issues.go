@@ -14,11 +14,12 @@ import (
 )
 
 type issue struct {
-	Number  int64  `json:"number"`
-	Title   string `json:"title"`
-	Body    string `json:"body"`
-	State   string `json:"state"`
-	HTMLURL string `json:"html_url"`
+	Number   int64  `json:"number"`
+	Title    string `json:"title"`
+	Body     string `json:"body"`
+	State    string `json:"state"`
+	HTMLURL  string `json:"html_url"`
+	ClosedAt string `json:"closed_at"`
 }
 
 type change struct {
@@ -36,7 +37,7 @@ func (t *tracker) ticket(i issue) ticket.Ticket {
 	id := strconv.FormatInt(i.Number, 10)
 	return ticket.Ticket{
 		ID: id, Link: schemas.Link{Label: t.Repo + "#" + id, URL: i.HTMLURL},
-		Content: ticket.Content{Title: i.Title, Body: i.Body}, Closed: i.State == "closed",
+		Content: ticket.Content{Title: i.Title, Body: i.Body}, Closed: i.State == "closed", Closure: i.ClosedAt,
 	}
 }
 

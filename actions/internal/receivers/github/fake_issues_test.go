@@ -22,7 +22,7 @@ type fields struct {
 type fakeIssue struct {
 	fields
 	number                             int
-	listedAt, updatedAt                time.Time
+	listedAt, updatedAt, closedAt      time.Time
 	comments                           []string
 	pull, deleted, transferred, locked bool
 }
@@ -39,6 +39,9 @@ func (i *fakeIssue) json() object {
 		"id": 9000 + i.number, "number": i.number, "title": i.Title, "body": i.Body, "state": i.State,
 		"html_url": fmt.Sprint("https://git.example/ops/incidents/issues/", i.number),
 		"labels":   objects("name", i.Labels), "assignees": objects("login", i.Assignees),
+	}
+	if o["closed_at"] = nil; i.State == "closed" {
+		o["closed_at"] = i.closedAt.UTC().Format(time.RFC3339)
 	}
 	if i.pull {
 		o["pull_request"] = object{"url": "https://git.example/pull"}
@@ -132,6 +135,9 @@ func (f *fake) withIssue(next func(http.ResponseWriter, *http.Request, *fakeIssu
 func (f *fake) edit(w http.ResponseWriter, r *http.Request, i *fakeIssue) {
 	if given, ok := read(w, r); ok {
 		i.Title, i.Body, i.updatedAt = cmp.Or(given.Title, i.Title), cmp.Or(given.Body, i.Body), f.clock.Now()
+		if i.State == "open" && given.State == "closed" {
+			i.closedAt = f.clock.Now()
+		}
 		i.State, i.StateReason = cmp.Or(given.State, i.State), cmp.Or(given.StateReason, i.StateReason)
 		if given.Labels != nil {
 			i.Labels = given.Labels

@@ -39,9 +39,10 @@ func (f *fake) service(settings string) conformance.Service {
 		},
 		Search: func(r *http.Request) (string, bool) { return "[]", r.Method+r.URL.Path == "GET"+repoPath+"/issues" },
 		Person: &conformance.Person{
-			Close:  func() { first(func(i *fakeIssue) { i.State = "closed" }) },
-			Delete: func() { first(func(i *fakeIssue) { i.deleted = true }) },
-			Edit:   func(body string) { first(func(i *fakeIssue) { i.Body = body }) },
+			Close:      func() { first(func(i *fakeIssue) { i.State = "closed" }) },
+			CloseAgain: func() { first(func(i *fakeIssue) { i.closedAt = f.clock.Now() }) },
+			Delete:     func() { first(func(i *fakeIssue) { i.deleted = true }) },
+			Edit:       func(body string) { first(func(i *fakeIssue) { i.Body = body }) },
 		},
 	}
 }

@@ -19,6 +19,7 @@ type issue struct {
 	Number             int64
 	Title, Body, State string
 	HTMLURL            string `json:"html_url"`
+	ClosedAt           string `json:"closed_at"`
 	Labels             []label
 	Assignees          []struct{ Login string }
 	PullRequest        *struct{} `json:"pull_request"`
@@ -43,7 +44,7 @@ type fieldValue struct {
 
 func (t *tracker) ticket(i issue) (found ticket.Ticket) {
 	if i.Number != 0 {
-		found.ID, found.Closed = strconv.FormatInt(i.Number, 10), i.State == "closed"
+		found.ID, found.Closed, found.Closure = strconv.FormatInt(i.Number, 10), i.State == "closed", i.ClosedAt
 		found.Title, found.Body, found.Link = i.Title, i.Body, schemas.Link{Label: t.Repo + "#" + found.ID, URL: i.HTMLURL}
 	}
 	return found

@@ -27,7 +27,7 @@ type params struct {
 type fakeIssue struct {
 	params
 	iid                    int
-	createdAt              time.Time
+	createdAt, closedAt    time.Time
 	labels, notes          []string
 	closed, deleted, moved bool
 }
@@ -41,6 +41,9 @@ func (i *fakeIssue) json() object {
 	}
 	if slices.Contains(i.AssigneeIDs, oncall) {
 		o["assignees"] = []object{{"id": oncall, "username": "oncall"}}
+	}
+	if o["closed_at"] = nil; i.closed {
+		o["closed_at"] = i.closedAt.UTC().Format("2006-01-02T15:04:05.000Z")
 	}
 	if i.moved {
 		o["moved_to_id"] = 6000
@@ -136,7 +139,7 @@ func (f *fake) update(w http.ResponseWriter, r *http.Request, i *fakeIssue) {
 	}
 	i.labels = slices.DeleteFunc(append(i.labels, split(p.AddLabels)...), func(l string) bool { return slices.Contains(split(p.RemoveLabels), l) })
 	if p.StateEvent != "" {
-		i.closed = p.StateEvent == "close"
+		i.closed, i.closedAt = p.StateEvent == "close", f.clock.Now()
 	}
 	answer(w, 200, i.json())
 }

@@ -48,9 +48,10 @@ func TestConformance(t *testing.T) {
 			},
 			Search: func(r *http.Request) (string, bool) { return "[]", r.URL.Query().Has("created_after") },
 			Person: &conformance.Person{
-				Close:  func() { f.locked(func() { f.issues[0].closed = true }) },
-				Delete: func() { f.locked(func() { f.issues[0].deleted = true }) },
-				Edit:   func(body string) { f.locked(func() { f.issues[0].Description = body }) },
+				Close:      func() { f.locked(func() { f.issues[0].closed = true }) },
+				CloseAgain: func() { f.locked(func() { f.issues[0].closedAt = f.clock.Now() }) },
+				Delete:     func() { f.locked(func() { f.issues[0].deleted = true }) },
+				Edit:       func(body string) { f.locked(func() { f.issues[0].Description = body }) },
 			},
 		}
 	})

@@ -20,6 +20,7 @@ type issue struct {
 	IID                       int64
 	Title, Description, State string
 	WebURL                    string `json:"web_url"`
+	ClosedAt                  string `json:"closed_at"`
 	MovedTo                   int64  `json:"moved_to_id"`
 	References                struct{ Full string }
 	Labels                    []string
@@ -51,7 +52,7 @@ func (i issue) ticket() ticket.Ticket {
 	}
 	iid := strconv.FormatInt(i.IID, 10)
 	link := schemas.Link{Label: cmp.Or(i.References.Full, "#"+iid), URL: i.WebURL}
-	return ticket.Ticket{ID: iid, Link: link, Closed: i.State == "closed", Content: ticket.Content{Title: i.Title, Body: i.Description}}
+	return ticket.Ticket{ID: iid, Link: link, Closed: i.State == "closed", Closure: i.ClosedAt, Content: ticket.Content{Title: i.Title, Body: i.Description}}
 }
 
 func (t *tracker) call(ctx context.Context, method, path string, body any) (answer issue, err error) {

@@ -132,9 +132,20 @@ func (f *fake) transition(r *http.Request, i *issue) (int, any) {
 			return refuseFields(map[string]string{name: notOnScreen(name)})
 		}
 	}
-	i.status = s.to
+	f.move(i, s.to)
 	maps.Copy(i.fields, body.Fields)
 	return http.StatusNoContent, nil
+}
+
+// move dates the change of status. Cloud's workflow here sets no resolution, and Data Center has no other date.
+func (f *fake) move(i *issue, status string) {
+	i.status = status
+	now := json.RawMessage(f.now.Now().Format(`"2006-01-02T15:04:05.000-0700"`))
+	if i.fields["resolutiondate"] = json.RawMessage("null"); f.cloud {
+		i.fields["statuscategorychangedate"] = now
+	} else if status != "To Do" && status != "In Progress" {
+		i.fields["resolutiondate"] = now
+	}
 }
 
 func (*fake) project(r *http.Request, _ *issue) (int, any) {

@@ -1,6 +1,7 @@
 package jira
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -40,6 +41,9 @@ type issue struct {
 		Description json.RawMessage `json:"description"`
 		Labels      []string        `json:"labels"`
 		Status      status          `json:"status"`
+		// A workflow need not set a resolution, and only Cloud has the second.
+		ResolvedAt        string `json:"resolutiondate"`
+		CategoryChangedAt string `json:"statuscategorychangedate"`
 	} `json:"fields"`
 }
 
@@ -53,6 +57,7 @@ func (t *tracker) ticket(i issue) ticket.Ticket {
 	return ticket.Ticket{
 		ID: i.ID, Link: schemas.Link{Label: i.Key, URL: t.site.JoinPath("browse", url.PathEscape(i.Key)).String()},
 		Content: ticket.Content{Title: i.Fields.Summary, Body: plain(i.Fields.Description)}, Closed: i.Fields.Status.done(),
+		Closure: cmp.Or(i.Fields.ResolvedAt, i.Fields.CategoryChangedAt),
 	}
 }
 
@@ -120,7 +125,7 @@ func (t *tracker) Find(ctx context.Context, marker string, _ time.Time) (ticket.
 
 func (t *tracker) Get(ctx context.Context, id string) (ticket.Ticket, error) {
 	var i issue
-	err := t.get(ctx, issuePath(id), url.Values{"fields": {"summary,description,status"}}, &i)
+	err := t.get(ctx, issuePath(id), url.Values{"fields": {"summary,description,status,resolutiondate,statuscategorychangedate"}}, &i)
 	return t.ticket(i), err
 }
 

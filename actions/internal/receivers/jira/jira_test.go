@@ -78,9 +78,10 @@ func TestConformance(t *testing.T) {
 				Settings: func(url string) string { return f.settings(url, "OPS") },
 				Search:   func(r *http.Request) (string, bool) { return `{"issues":[]}`, r.URL.Query().Has("jql") },
 				Person: &conformance.Person{
-					Close:  func() { f.with(func() { f.issues[0].status = "Declined" }) },
-					Edit:   func(body string) { f.describe(fmt.Sprintf(markup, body)) },
-					Delete: func() { f.with(func() { f.issues = f.issues[1:] }) },
+					Close:      func() { f.with(func() { f.issues[0].status = "Declined" }) },
+					CloseAgain: func() { f.with(func() { f.move(f.issues[0], "Done") }) },
+					Edit:       func(body string) { f.describe(fmt.Sprintf(markup, body)) },
+					Delete:     func() { f.with(func() { f.issues = f.issues[1:] }) },
 				},
 			}
 		})

@@ -33,6 +33,9 @@ func (t *tracker) description(view kit.View) json.RawMessage {
 			blocks = append(blocks, block{text: kit.DigestHelp})
 		}
 		blocks = append(blocks, block{text: view.Text("", maxDescription), code: true})
+		if view.Page != "" {
+			blocks = append(blocks, block{text: "Console: ", link: view.Page})
+		}
 		runbooks := ticket.Runbooks(view)
 		for _, runbook := range runbooks[:min(len(runbooks), maxRunbooks)] {
 			blocks = append(blocks, block{text: "Runbook: ", link: runbook})

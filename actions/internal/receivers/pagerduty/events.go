@@ -95,6 +95,9 @@ func (p *pager) trigger(view kit.View, key string) event {
 		cause := view.Sections[0]
 		e.Payload.Component, e.Payload.Class = kit.Inert(cause.Objects[0], 255), kit.Inert(cause.Rule, 255)
 	}
+	if view.Page != "" {
+		e.Links = []link{{Href: view.Page, Text: kit.PageLabel}}
+	}
 	runbooks := ticket.Runbooks(view)
 	for _, runbook := range runbooks[:min(len(runbooks), maxLinks)] {
 		e.Links = append(e.Links, link{Href: runbook, Text: "Runbook"})

@@ -98,9 +98,14 @@ func (e event) valid() bool {
 func (f *fake) items() (items []conformance.Item) {
 	f.with(func() {
 		for _, a := range f.alerts {
-			p := a.log[len(a.log)-1].Payload
+			last := a.log[len(a.log)-1]
+			p := last.Payload
 			head := fmt.Sprintln(p.Summary, p.Source, p.Component, p.Class)
-			items = append(items, conformance.Item{Text: head + fmt.Sprint(p.Details), Live: head, Open: a.open})
+			item := conformance.Item{Text: head + fmt.Sprint(p.Details), Live: head, Open: a.open}
+			if len(last.Links) > 0 {
+				item.Page = last.Links[0].Href
+			}
+			items = append(items, item)
 		}
 	})
 	return items

@@ -142,6 +142,11 @@ func (f *fake) write(to *row, r *http.Request) (refusal string) {
 			return "Data Policy Exception: The following fields are mandatory: " + name
 		}
 	}
+	if values["state"] != "6" {
+		delete(values, "resolved_at")
+	} else if to.values["state"] != "6" {
+		values["resolved_at"] = f.now.Now().UTC().Format(time.DateTime)
+	}
 	if to.values = values; sent["work_notes"] != "" {
 		to.notes = append(to.notes, sent["work_notes"])
 	}

@@ -34,13 +34,13 @@ func (t *tracker) ticket(r record) ticket.Ticket {
 	link.RawQuery = url.Values{"sys_id": {r["sys_id"]}}.Encode()
 	return ticket.Ticket{
 		ID: r["sys_id"], Link: schemas.Link{Label: r["number"], URL: link.String()},
-		Content: ticket.Content{Title: r["short_description"], Body: r["description"]}, Closed: r.ended(),
+		Content: ticket.Content{Title: r["short_description"], Body: r["description"]}, Closed: r.ended(), Closure: r["resolved_at"],
 	}
 }
 
 // columns asks for those that make a ticket, and for some more. Without its link, a reference is a string like the rest.
 func columns(more ...string) url.Values {
-	names := append([]string{"sys_id", "number", "short_description", "description", "state", "active", "correlation_id"}, more...)
+	names := append([]string{"sys_id", "number", "short_description", "description", "state", "active", "resolved_at", "correlation_id"}, more...)
 	slices.Sort(names)
 	return url.Values{"sysparm_fields": {strings.Join(slices.Compact(names), ",")}, "sysparm_exclude_reference_link": {"true"}}
 }

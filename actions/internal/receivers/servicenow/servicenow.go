@@ -127,6 +127,9 @@ func (*tracker) Render(view kit.View, _ string) ticket.Content {
 		head += kit.DigestHelp + "\n\n"
 	}
 	tail := "\n"
+	if view.Page != "" {
+		tail += "\nConsole: " + view.Page
+	}
 	for _, runbook := range ticket.Runbooks(view) {
 		if len(tail)+len(runbook) < maxDescription/4 {
 			tail += "\nRunbook: " + runbook

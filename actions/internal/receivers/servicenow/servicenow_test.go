@@ -52,9 +52,10 @@ func TestConformance(t *testing.T) {
 			},
 			Search: func(r *http.Request) (string, bool) { return `{"result":[]}`, r.URL.Query().Has("sysparm_query") },
 			Person: &conformance.Person{
-				Close:  func() { f.set("state", "8") },
-				Edit:   func(body string) { f.set("description", body) },
-				Delete: func() { f.with(func() { f.rows = f.rows[1:] }) },
+				Close:      func() { f.set("state", "8") },
+				CloseAgain: func() { f.set("resolved_at", now.Now().UTC().Format(time.DateTime)) },
+				Edit:       func(body string) { f.set("description", body) },
+				Delete:     func() { f.with(func() { f.rows = f.rows[1:] }) },
 			},
 		}
 	})

@@ -46,8 +46,10 @@ func look(v kit.View, reason schemas.Resolution) (icon, state string) {
 		return "🔀", "Merged"
 	case reason == schemas.ResolvedRuleRemoved:
 		return "⚪", "No longer watched"
-	case v.Ending != "":
+	case v.Recovered:
 		return "✅", "Resolved"
+	case v.Ending != "":
+		return "⚪", "No longer tracked"
 	case v.Severity == schemas.SeverityCritical:
 		return "🔴", "Critical"
 	case v.Severity == schemas.SeverityInfo:
@@ -87,6 +89,9 @@ func status(v kit.View, state string) slack.RichTextElement {
 	}
 	if v.Survivor.URL != "" {
 		line = append(line, words(" "), link(v.Survivor.URL, "Go to its card"))
+	}
+	if v.Page != "" {
+		line = append(line, words("\n"), link(v.Page, kit.PageLabel))
 	}
 	separator := "\nTickets: "
 	for _, ticket := range v.Links {

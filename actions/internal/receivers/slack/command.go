@@ -56,7 +56,7 @@ func (d *desk) render(reply chatops.Reply) commandReply {
 		out.Visibility = slack.ResponseTypeInChannel
 	}
 	if reply.Incident != nil {
-		out.Blocks = newCard((&kit.Delivery{Incident: *reply.Incident, Now: d.Clock.Now()}).View(), reply.Incident.Reason).blocks
+		out.Blocks = newCard((&kit.Delivery{Incident: *reply.Incident, Console: d.console, Now: d.Clock.Now()}).View(), reply.Incident.Reason).blocks
 	}
 	for shown := reply.Lines; len(shown) > 0; shown = shown[:len(shown)-1] {
 		blocks := append(slices.Clip(out.Blocks), lines(shown...))

@@ -23,6 +23,10 @@ func TestTheSlashCommand(t *testing.T) {
 		say(o.eve, "", false, "/unstick status")
 		say(o.eve, "status", false, "1 open incident", "a, warning in prod", "<!channel> is stuck")
 		say(o.eve, "show a", false, "node-a", "is proposed: proposal p1")
+		card, _, err := o.eve.Command(slackfake.ChannelID, "show a")
+		if o.Must(err); !strings.Contains(card.Live, "<https://unstick.example/incidents/prod/a>") {
+			t.Errorf("the card has no link to the console: %s", card.Live)
+		}
 		say(o.eve, "show <!here>", false, "There is no incident")
 		say(o.eve, "silence a soon why", false, "not a duration")
 		say(o.eve, "silence a 8d why", false, "up to a week")

@@ -47,7 +47,7 @@ func newOffice(t *testing.T, transport, more string) *office {
 	o.Change(func(w *slackfake.Workspace) {
 		w.Groups, w.Channels["C0BOSS"] = map[string][]string{"S0OPS": {"U0BO"}}, &slackfake.Channel{Member: true}
 	})
-	config := fmt.Sprintf("remediation: {allow: [{action: delete-pod, approvers: [U0ANA, S0OPS]}]}\nreceivers:\n  ops: {%s, settle: 0s, maxPerMinute: 0, %s}\n%s",
+	config := fmt.Sprintf("console: {externalURL: https://unstick.example}\nremediation: {allow: [{action: delete-pod, approvers: [U0ANA, S0OPS]}]}\nreceivers:\n  ops: {%s, settle: 0s, maxPerMinute: 0, %s}\n%s",
 		settings(o.URL, slackfake.ChannelID), transport, strings.ReplaceAll(more, "BOSS", settings(o.URL, "C0BOSS")))
 	var addresses [2]string
 	for i := range addresses {

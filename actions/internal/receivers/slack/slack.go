@@ -72,6 +72,8 @@ type receiver struct {
 	channel string
 	log     *slog.Logger
 	redact  func(string) string
+	// console is for the cards that answer a command.
+	console string
 
 	appToken, signingSecret kit.Secret
 	dialer                  *websocket.Dialer
@@ -104,7 +106,7 @@ func newReceiver(setup *kit.Setup) kit.Receiver {
 		dialer.TLSClientConfig = &tls.Config{RootCAs: secure.RootCAs, MinVersion: tls.VersionTLS12}
 	}
 	return &receiver{
-		api: api, channel: s.Channel, log: setup.Log, redact: setup.Redact,
+		api: api, channel: s.Channel, log: setup.Log, redact: setup.Redact, console: setup.Console(),
 		appToken: s.AppToken, signingSecret: s.SigningSecret, dialer: dialer, cleartext: base.Scheme == "http",
 	}
 }

@@ -22,7 +22,7 @@ func settings(url, channel string) string {
 
 func items(fake *slackfake.Slack) (items []conformance.Item) {
 	for _, card := range fake.Messages("") {
-		item := conformance.Item{Text: card.Shown, Live: card.Live, Open: !strings.HasPrefix(card.Shown, "✅") && !strings.HasPrefix(card.Shown, "🔀")}
+		item := conformance.Item{Text: card.Shown, Live: card.Live, Open: strings.IndexAny(card.Shown, "✅🔀⚪") != 0}
 		for _, reply := range fake.Messages(card.TS) {
 			item.Notes = append(item.Notes, reply.Shown)
 		}

@@ -21,18 +21,25 @@ func newMessage(v kit.View, news string) message {
 		v.Sections, v.Omitted = v.Sections[:maxListed], v.Omitted+len(v.Sections)-maxListed
 	}
 	return kit.Fit(v, maxMessageBytes, func(v kit.View) message {
-		var tickets []action
-		for _, link := range v.Links[:min(len(v.Links), maxActions)] {
-			tickets = append(tickets, open(cmp.Or(kit.Inert(link.Label, 60), "Ticket"), link.URL))
+		var buttons []action
+		if v.Page != "" {
+			buttons = append(buttons, open(kit.PageLabel, v.Page))
 		}
-		return envelope(body(v, news), tickets)
+		for _, link := range v.Links[:min(len(v.Links), maxActions-len(buttons))] {
+			buttons = append(buttons, open(cmp.Or(kit.Inert(link.Label, 60), "Ticket"), link.URL))
+		}
+		return envelope(body(v, news), buttons)
 	})
 }
 
 func body(v kit.View, news string) []block {
 	footer := "Cluster " + v.Cluster + ", incident " + v.ID
 	if v.Ending != "" {
-		return []block{heading("Closed", "Good", v.Title), line(run{Text: v.Ending}), line(run{Text: footer, Subtle: true})}
+		color := "Default"
+		if v.Recovered {
+			color = "Good"
+		}
+		return []block{heading("Closed", color, v.Title), line(run{Text: v.Ending}), line(run{Text: footer, Subtle: true})}
 	}
 	state, color := look(v.Severity)
 	blocks := []block{heading(state, color, v.Title)}

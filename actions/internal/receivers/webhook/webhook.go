@@ -67,7 +67,7 @@ func (w *webhook) Deliver(ctx context.Context, d *kit.Delivery) error {
 		}
 		// An earlier attempt may have arrived. With the same id it is dropped as
 		// a repeat, so what has changed since follows in an event of its own.
-		err := d.Once(kit.Write{Key: "opened", Do: func() error { return w.post(ctx, opened(d, m.Opened), "", d.Now) }})
+		err := d.Once(kit.Write{Key: "opened", Do: func() error { return w.post(ctx, d, opened(d, m.Opened), "") }})
 		if err != nil || m.Opened == d.Incident.Revision {
 			return err
 		}
@@ -81,7 +81,7 @@ func (w *webhook) Deliver(ctx context.Context, d *kit.Delivery) error {
 			suffix = "-" + note.Key
 		}
 	}
-	return w.post(ctx, current, suffix, d.Now)
+	return w.post(ctx, d, current, suffix)
 }
 
 func opened(d *kit.Delivery, revision int) bus.IncidentEvent {
@@ -90,19 +90,33 @@ func opened(d *kit.Delivery, revision int) bus.IncidentEvent {
 	return bus.IncidentEvent{Type: schemas.EventIncidentOpened, Time: d.ChangedAt, Incident: incident}
 }
 
-func (w *webhook) post(ctx context.Context, e bus.IncidentEvent, idSuffix string, now time.Time) error {
+// encode puts the page in an extension attribute, so that the data keeps to its schema.
+func encode(e bus.IncidentEvent, idSuffix, page string) ([]byte, error) {
 	envelope := bus.IncidentEnvelope(e)
 	envelope.ID += idSuffix
 	body, err := json.Marshal(e.Incident)
 	if err == nil {
 		body, err = envelope.Encode(body)
 	}
+	if err != nil || page == "" {
+		return body, err
+	}
+	var linked event.Event
+	if err := linked.UnmarshalJSON(body); err != nil {
+		return nil, err
+	}
+	linked.SetExtension("consoleurl", page)
+	return linked.MarshalJSON()
+}
+
+func (w *webhook) post(ctx context.Context, d *kit.Delivery, e bus.IncidentEvent, idSuffix string) error {
+	body, err := encode(e, idSuffix, d.Page())
 	if err != nil {
 		return kit.Rejected("cannot encode the event: " + err.Error())
 	}
 	header := http.Header{"Content-Type": {event.ApplicationCloudEventsJSON}}
 	if w.secret != "" {
-		timestamp := strconv.FormatInt(now.Unix(), 10)
+		timestamp := strconv.FormatInt(d.Now.Unix(), 10)
 		mac := hmac.New(sha256.New, []byte(w.secret))
 		mac.Write([]byte(timestamp + "."))
 		mac.Write(body)

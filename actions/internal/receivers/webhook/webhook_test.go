@@ -68,6 +68,7 @@ func (c *consumer) take(e event.Event, incident schemas.Incident) {
 	c.seen[e.ID()] = true
 	// Text is data here, which JSON escapes.
 	item := conformance.Item{Text: fmt.Sprintf("%+q", fmt.Sprint(incident)), Open: e.Type() != schemas.EventIncidentResolved}
+	item.Page, _ = e.Extensions()["consoleurl"].(string)
 	if e.Type() == schemas.EventIncidentOpened {
 		c.incidents, c.items = append(c.incidents, incident.ID), append(c.items, item)
 	} else if i := slices.Index(c.incidents, incident.ID); i >= 0 {

@@ -1,0 +1,90 @@
+package conformance
+
+import (
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+// worsen makes a change that would edit the ticket and comment on it.
+func (s *suite) worsen(incident *schemas.Incident) {
+	incident.Severity, incident.Title = schemas.SeverityCritical, "Node node-a is gone"
+	incident.Findings[0].Evidence = []string{"fresh evidence"}
+	s.deliver(incident)
+}
+
+// leftAlone checks that nothing is written after what a person did.
+func (s *suite) leftAlone(after func()) {
+	incident := s.Incident("a", 1)
+	s.deliver(incident)
+	after()
+	before := s.proxy.writes.Load()
+	s.worsen(incident)
+	s.resolve(incident)
+	if writes := s.proxy.writes.Load() - before; writes > 0 {
+		s.T.Errorf("%d writes followed", writes)
+	}
+	s.deliver(s.relapse(incident))
+	if open := s.open(); len(open) != 1 || len(open[0].Notes) > 0 {
+		s.T.Errorf("want a new ticket for the next incident, got %+v", s.Items())
+	}
+}
+
+func personCloses(s *suite)  { s.leftAlone(s.Person.Close) }
+func personDeletes(s *suite) { s.leftAlone(s.Person.Delete) }
+
+// staysClosed checks that the trouble's return makes a new ticket.
+func (s *suite) staysClosed(incident *schemas.Incident) {
+	s.T.Helper()
+	s.deliver(s.relapse(incident))
+	if items := s.Items(); len(items) != 2 || items[0].Open || !items[1].Open {
+		s.T.Errorf("want a new ticket beside the one that a person closed, got %+v", items)
+	}
+}
+
+func personClosesAgain(s *suite) {
+	incident := s.Incident("a", 1)
+	s.deliver(incident)
+	s.resolve(incident)
+	s.Clock.Step(time.Minute)
+	s.Person.CloseAgain()
+	s.staysClosed(incident)
+}
+
+func personClosesInstead(s *suite) {
+	incident := s.Incident("a", 1)
+	s.deliver(incident)
+	// The close is the only write after the comment.
+	s.proxy.always(func(w http.ResponseWriter, r *http.Request, forward func(http.ResponseWriter)) {
+		if s.proxy.isWrite(r) && len(s.Items()[0].Notes) > 0 {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		forward(w)
+	})
+	s.Resolve(incident)
+	s.Reaches(name, incident.ID, schemas.DeliveryBlocked)
+	s.Person.Close()
+	s.proxy.mend()
+	s.Delivered(name, incident)
+	s.staysClosed(incident)
+}
+
+func personEdits(s *suite) {
+	incident := s.Incident("a", 1)
+	s.deliver(incident)
+	s.Person.Edit("my own notes")
+	s.worsen(incident)
+	if item := s.only(true, "my own notes"); strings.Contains(item.Text, "fresh evidence") || !strings.Contains(item.Text, "node-a is gone") {
+		s.T.Errorf("want the body kept and the title updated, got %+v", item)
+	}
+	s.resolve(incident)
+	s.only(false, "my own notes")
+	// An edit is not a closing.
+	s.Clock.Step(time.Minute)
+	s.Person.Edit("what we learnt")
+	s.deliver(s.relapse(incident))
+	s.only(true, "what we learnt")
+}
