@@ -229,7 +229,6 @@ func TestFollowAndSyncOnTheEmbeddedServer(t *testing.T) {
 	w.bus, err = server.Connect(w.ctx)
 	w.must(err)
 	t.Cleanup(w.bus.Close)
-	w.must(w.bus.ServeSync(dir))
 	w.expect(w.bus.Sync(w.ctx, "MISSING") != nil, "a stream with no files was synced")
 	w.desk, err = OpenDesk(w.ctx, w.bus, w.clock)
 	w.must(err)

@@ -1,53 +1,43 @@
 package remediation
 
 import (
-	"context"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/unstick-dev/unstick/internal/await"
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// ruleWorker holds a cluster's lease and leaves a status, as a real one does.
-func (w *world) ruleWorker(cluster string) (kill func()) {
-	b, leading := w.nats.Connect(), make(chan bool, 1)
-	statuses, err := b.Statuses(w.ctx)
+// judged leaves the status of a rule worker that has acted on the latest heartbeat.
+func (w *world) judged(cluster string) {
+	statuses, err := w.bus.Statuses(w.ctx)
 	w.must(err)
-	w.must(statuses.Put(w.ctx, bus.Token(cluster), bus.ClusterStatus{Cluster: cluster}))
-	w.background(func(ctx context.Context) {
-		b.Lead(ctx, bus.Leader{Name: bus.Key("rules", cluster), Work: func(ctx context.Context) error {
-			select {
-			case leading <- true:
-			default:
-			}
-			<-ctx.Done()
-			return nil
-		}})
-	})
-	await.Next(w.T, "the lease", leading)
-	return b.Close
+	w.must(statuses.Put(w.ctx, bus.Token(cluster), bus.ClusterStatus{Cluster: cluster, Judged: w.clock.Now()}))
 }
 
-func TestFindingsDoNotStandWithoutARuleWorker(t *testing.T) {
-	w := parallelWorld(t)
-	w.ruleWorker("other")
-	kill := w.ruleWorker("prod")
-	p := w.openProposal(allowForce, 1)
-	kill()
-	leases, err := w.bus.JetStream().KeyValue(w.ctx, "unstick_leases")
-	w.must(err)
-	await.Until(t, "the lease to run out", func() bool {
-		_, err := leases.Get(w.ctx, bus.Key("rules", "prod"))
-		return err != nil
-	})
-	w.approve(p)
-	w.refused(1, schemas.RefusedStaleData)
-	p = w.proposal(1, schemas.ProposalRefused)
-	w.expect(strings.Contains(p.Reason, "no rule worker"), p)
+func TestFindingsDoNotStandWithoutARuleWorkerThatKeepsUp(t *testing.T) {
+	for name, fail := range map[string]func(*world){
+		"behind": func(w *world) { w.step(21 * time.Second) },
+		"unreadable": func(w *world) {
+			_, err := w.bus.JetStream().Publish(w.ctx, "$KV.unstick_status.prod", []byte("{"))
+			w.must(err)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := parallelWorld(t)
+			w.judged("prod")
+			p := w.openProposal(allowForce, 1)
+			fail(w)
+			w.judged("other")
+			w.approve(p)
+			w.refused(1, schemas.RefusedStaleData)
+			p = w.proposal(1, schemas.ProposalRefused)
+			w.expect(strings.Contains(p.Reason, "no rule worker"), p)
 
-	w.ruleWorker("prod")
-	w.approve(w.proposal(2, schemas.ProposalOpen))
-	w.audited(schemas.EventRemediationApplied, "")
+			w.judged("prod")
+			w.approve(w.proposal(2, schemas.ProposalOpen))
+			w.audited(schemas.EventRemediationApplied, "")
+		})
+	}
 }

@@ -42,11 +42,12 @@ type Options struct {
 
 type remediator struct {
 	Options
-	bus     *bus.Bus
-	ledger  *ledger.Ledger
-	planner plan.Planner
-	rows    []*ledger.Row
-	sweptAt time.Time
+	bus      *bus.Bus
+	ledger   *ledger.Ledger
+	statuses *bus.Table[bus.ClusterStatus]
+	planner  plan.Planner
+	rows     []*ledger.Row
+	sweptAt  time.Time
 	// counted holds the open proposals whose decisions have been read since the last one arrived.
 	counted map[string]bool
 	due     map[string]change
@@ -76,6 +77,9 @@ func Run(ctx context.Context, b *bus.Bus, options Options) (err error) {
 	r.inbox = inbox{incidents: map[string]schemas.Incident{}, changed: map[string]bool{}, decided: map[string]bool{}}
 	r.planner.Guard = &guard.Guard{Cluster: r.Cluster, Policy: r.Policy, Clock: r.Clock}
 	if r.ledger, err = ledger.Open(ctx, b); err != nil {
+		return err
+	}
+	if r.statuses, err = b.Statuses(ctx); err != nil {
 		return err
 	}
 	stored, err := r.ledger.List(ctx, r.Name, "", "")
