@@ -59,7 +59,7 @@ func (l running) relate(ctx context.Context, d *kit.Delivery, r *store.Record) (
 		}
 		earlier, err = l.store.Get(ctx, key)
 	}
-	if last := earlier.Value.Last; earlier.Value.Finished && last != nil && last.Reason == schemas.ResolvedRecovered {
+	if last := earlier.Value.Last; earlier.Value.Finished && last != nil && (last.Reason == schemas.ResolvedRecovered || last.Reason == schemas.ResolvedUnknown) {
 		d.Previous = &kit.Previous{ResolvedAt: last.ResolvedAt, Memo: earlier.Value.Memo}
 	}
 	return outcome{}, err
@@ -89,14 +89,14 @@ func rootOnly(incident schemas.Incident) *schemas.Incident {
 	return &incident
 }
 
-// forgotten stands in for an incident that left the stream, which only those that ended long ago do.
+// forgotten stands in for an incident that left the stream. It ended long ago or was lost, and nobody knows how.
 func forgotten(r *store.Record, now time.Time) bus.IncidentEvent {
 	incident := schemas.Incident{ID: r.Incident, Cluster: r.Cluster, Title: r.Title}
 	if r.Last != nil {
 		incident = *r.Last
 	}
 	if !incident.Resolved() {
-		incident.Reason, incident.ResolvedAt = schemas.ResolvedRecovered, now
+		incident.Reason, incident.ResolvedAt = schemas.ResolvedUnknown, now
 		incident.Revision++
 	}
 	return bus.IncidentEvent{Time: incident.ResolvedAt, Incident: incident}

@@ -45,16 +45,7 @@ func (s *Store) Wake(ctx context.Context, task Task) error {
 	return err
 }
 
-// WakeOpen queues a task for every open incident with every receiver that has a queue.
-func (s *Store) WakeOpen(ctx context.Context) error {
-	incidents, err := s.Bus.Incidents(ctx, "")
-	if err != nil {
-		return err
-	}
-	return s.WakeAll(ctx, incidents...)
-}
-
-// WakeAll does so for those of some incidents that are open.
+// WakeAll queues a task for each of some incidents that is open, with every receiver that has a queue.
 func (s *Store) WakeAll(ctx context.Context, incidents ...schemas.Incident) (err error) {
 	var receivers []string
 	queues := s.queue.ListConsumers(ctx)
