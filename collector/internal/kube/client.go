@@ -1,4 +1,4 @@
-// Package kube lists and watches a cluster, holding at most a page of objects.
+// Package kube lists and watches a cluster, holding at most two pages of each kind.
 //
 // It leaves out client-go's clientset and discovery packages, which link every API group that Kubernetes has.
 package kube

@@ -89,8 +89,8 @@ func (c *Client) discoverIn(ctx context.Context, version schema.GroupVersion, na
 		if offered.Kind == kinds.Split(name).Kind && watchable && !strings.Contains(offered.Name, "/") {
 			r := c.resource(name, version.WithResource(offered.Name), offered.Namespaced)
 			untyped := c.dynamic.Resource(r.resource).Namespace(r.namespace)
-			r.list = func(ctx context.Context, options meta.ListOptions) (runtime.Object, error) {
-				return untyped.List(ctx, options)
+			r.list = func(ctx context.Context, options meta.ListOptions) (page, error) {
+				return decodedPage(untyped.List(ctx, options))
 			}
 			r.watch = untyped.Watch
 			return r, nil

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"time"
@@ -20,11 +21,8 @@ import (
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-const (
-	pageSize = 500
-	// requestTimeout is a little over the API server's own.
-	requestTimeout = 70 * time.Second
-)
+// requestTimeout is a little over the API server's own.
+const requestTimeout = 70 * time.Second
 
 // Resource reads the objects of one kind that are in view. They leave it trimmed.
 type Resource struct {
@@ -36,8 +34,10 @@ type Resource struct {
 	resource  schema.GroupVersionResource
 	namespace string
 	selector  string
-	list      func(context.Context, meta.ListOptions) (runtime.Object, error)
+	list      func(context.Context, meta.ListOptions) (page, error)
 	watch     func(context.Context, meta.ListOptions) (watch.Interface, error)
+	// untrimmed is reused for each object, so only one List or Watch may run at a time.
+	untrimmed bytes.Buffer
 }
 
 func (c *Client) resource(name string, resource schema.GroupVersionResource, namespaced bool) *Resource {
@@ -60,48 +60,19 @@ func (r *Resource) readThrough(client *rest.RESTClient) {
 		return client.Get().NamespaceIfScoped(r.namespace, r.namespace != "").Resource(r.resource.Resource).
 			SpecificallyVersionedParams(&options, meta.ParameterCodec, meta.SchemeGroupVersion)
 	}
-	r.list = func(ctx context.Context, options meta.ListOptions) (runtime.Object, error) {
-		return request(options).Do(ctx).Get()
+	r.list = func(ctx context.Context, options meta.ListOptions) (page, error) {
+		result := request(options).Do(ctx)
+		if body, err := result.Raw(); err == nil {
+			if answer, ok := wirePage(body, r.kind(), r.client.scheme); ok {
+				return answer, nil
+			}
+		}
+		return decodedPage(result.Get())
 	}
 	r.watch = func(ctx context.Context, options meta.ListOptions) (watch.Interface, error) {
 		options.Watch = true
 		return request(options).Watch(ctx)
 	}
-}
-
-// CanList asks for a single object.
-func (r *Resource) CanList(ctx context.Context) error {
-	_, err := r.page(ctx, 1, "")
-	return err
-}
-
-// List gives each object in turn, calls afterPage between requests, and returns the list's resource version.
-func (r *Resource) List(ctx context.Context, each func(trimmed []byte) error, afterPage func()) (version string, err error) {
-	for next := ""; ; {
-		page, err := r.page(ctx, pageSize, next)
-		if err != nil {
-			return "", err
-		}
-		position, err := apimeta.ListAccessor(page)
-		if err != nil {
-			return "", err
-		}
-		if err := apimeta.EachListItem(page, func(object runtime.Object) error { return r.give(object, each) }); err != nil {
-			return "", err
-		}
-		afterPage()
-		if next = position.GetContinue(); next == "" {
-			return position.GetResourceVersion(), nil
-		}
-	}
-}
-
-func (r *Resource) page(ctx context.Context, limit int64, next string) (runtime.Object, error) {
-	ctx, cancel := context.WithTimeout(r.client.quiet(ctx), requestTimeout)
-	defer cancel()
-	// With no resource version the list is current, even from a server whose cache lags.
-	page, err := r.list(ctx, meta.ListOptions{Limit: limit, Continue: next, FieldSelector: r.selector})
-	return page, r.refusal(err)
 }
 
 // GetNamespace gives the client's own Namespace, which a Role inside it can allow although it cannot allow a list.
@@ -113,18 +84,23 @@ func (c *Client) GetNamespace(ctx context.Context, each func(trimmed []byte) err
 	return true, c.resource("Namespace", core.SchemeGroupVersion.WithResource("namespaces"), false).give(&namespace, each)
 }
 
+func (r *Resource) kind() schema.GroupVersionKind {
+	return r.resource.GroupVersion().WithKind(kinds.Split(r.name).Kind)
+}
+
 func (r *Resource) give(object runtime.Object, to func(trimmed []byte) error) error {
 	metadata, err := apimeta.Accessor(object)
 	if err != nil {
 		return err
 	}
-	kind := r.resource.GroupVersion().WithKind(kinds.Split(r.name).Kind)
+	kind := r.kind()
 	object.GetObjectKind().SetGroupVersionKind(kind)
 	// Trimming would drop them too, after the cost of encoding them.
 	metadata.SetManagedFields(nil)
-	data, err := json.Marshal(object)
-	if err == nil {
-		data, err = trim.JSON(make([]byte, 0, len(data)), data)
+	var data []byte
+	r.untrimmed.Reset()
+	if err = json.NewEncoder(&r.untrimmed).Encode(object); err == nil {
+		data, err = trim.JSON(make([]byte, 0, r.untrimmed.Len()), r.untrimmed.Bytes())
 	}
 	if err != nil {
 		identity := schemas.ObjectRef{
