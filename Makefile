@@ -27,9 +27,10 @@ lint: ## Run golangci-lint on code and tests
 	@command -v $(LINTER) >/dev/null || { echo 'golangci-lint is missing; run `make tools`' >&2; exit 1; }
 	$(LINTER) run $(PACKAGES)
 
-generate: ## Write the JSON Schemas and the CRD again, then the chart files and manifests made from them
+generate: ## Write the JSON Schemas, the CRD, the chart files, the manifests and the console's templates again
 	$(GO) generate ./schemas/...
 	$(GO) generate ./deploy/...
+	$(GO) generate ./internal/console/...
 
 tools: ## Install the programs that the tests and the linter need into .tools
 	@.ci/tools $(EXTRA_TOOLS)

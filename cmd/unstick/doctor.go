@@ -181,8 +181,14 @@ func (d *doctor) examineRemediation(ctx context.Context, options remediation.Opt
 func (d *doctor) examineBus(cmd *cobra.Command) {
 	err := d.bus.operate(cmd, func(ctx context.Context, b *bus.Bus) error {
 		health, err := b.Health(ctx)
-		if err == nil {
-			d.note("NATS", schemas.HealthOK, health)
+		if err != nil {
+			return err
+		}
+		d.note("NATS", schemas.HealthOK, health)
+		lone, err := b.Unreplicated(ctx)
+		if len(lone) > 0 {
+			d.note("NATS", schemas.HealthWarning, "losing one server of this cluster stops "+strings.Join(lone, ", ")+
+				"; give them 3 replicas with NATS's own tools, and run with --nats-replicas 3")
 		}
 		return err
 	})

@@ -91,5 +91,7 @@ func consoleGuest() guest {
 	g.read(bus.ObjectStream, bus.IncidentStream, auditStream, historyStream, table("status"), table("deliveries"), table("silences"), table("proposals"))
 	// It reports the depth of the queues, and may not take from them.
 	g.calls = append(g.calls, "CONSUMER.INFO."+queueStream+".*", "STREAM.MSG.GET."+queueStream)
+	// The leases say which rule workers are alive.
+	g.calls = append(g.calls, "STREAM.MSG.GET."+table("leases"))
 	return g
 }

@@ -1,6 +1,6 @@
 // Package bus is the pipeline's only link between stages and its only store:
 // NATS JetStream. It owns the subjects, the streams and the encoding of events.
-// docs/architecture.md lists them.
+// docs/storage.md lists them.
 package bus
 
 import (

@@ -10,6 +10,20 @@ import (
 // Expiry of single messages, and writes that are conditional on another subject, came with this version.
 var oldestServer = semver.Version{Major: 2, Minor: 11}
 
+// Unreplicated names the streams that one server of a NATS cluster would take with it.
+func (b *Bus) Unreplicated(ctx context.Context) (names []string, err error) {
+	if b.conn.ConnectedClusterName() == "" {
+		return nil, nil
+	}
+	usage, err := b.Usage(ctx)
+	for _, stream := range usage {
+		if stream.Replicas < 3 {
+			names = append(names, stream.Stream)
+		}
+	}
+	return names, err
+}
+
 // Health describes the server, or says why unstick cannot work on it. It writes nothing.
 func (b *Bus) Health(ctx context.Context) (string, error) {
 	version := b.conn.ConnectedServerVersion()

@@ -65,6 +65,15 @@ func TestReplicatedStreams(t *testing.T) {
 		}
 	})
 
+	t.Run("a stream on one server is pointed out", func(t *testing.T) {
+		_, err := bus.OpenTable[int](t.Context(), cluster.Servers[0].Connect(), "lone", "")
+		must(t, err)
+		if lone, err := b.Unreplicated(t.Context()); err != nil || fmt.Sprint(lone) != "[KV_unstick_lone]" {
+			t.Errorf("got %v, %v", lone, err)
+		}
+		must(t, b.JetStream().DeleteStream(t.Context(), "KV_unstick_lone"))
+	})
+
 	t.Run("a reader carries on when each server in turn is away", func(t *testing.T) {
 		read := follow(t, b)
 		await.Next(t, "what was there", read)

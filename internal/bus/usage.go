@@ -13,13 +13,14 @@ import (
 type StreamUsage struct {
 	Stream       string
 	Bytes, Bound int64
+	Replicas     int
 }
 
 // Usage describes the streams that refuse writes when they are full. A guest gets those that it has opened.
 func (b *Bus) Usage(ctx context.Context) (usage []StreamUsage, err error) {
 	note := func(info *jetstream.StreamInfo) {
 		if info.Config.Metadata[formatKey] != "" && info.Config.Discard == jetstream.DiscardNew && info.Config.MaxBytes > 0 {
-			usage = append(usage, StreamUsage{info.Config.Name, int64(info.State.Bytes), info.Config.MaxBytes})
+			usage = append(usage, StreamUsage{info.Config.Name, int64(info.State.Bytes), info.Config.MaxBytes, info.Config.Replicas})
 		}
 	}
 	if !b.Guest() {
