@@ -112,7 +112,7 @@ func (l running) answer(r result) {
 		_ = r.message.NakWithDelay(handOver)
 	case r.err != nil:
 		if l.store.Bus.Connected() {
-			l.Log.Warn("cannot work on a delivery; trying again", "incident", r.Incident, "error", r.err)
+			l.Log.Warn("cannot work on a delivery; trying again", "incident", r.Incident, "error", bus.WithCure(r.err))
 		}
 		_ = r.message.NakWithDelay(2 * time.Second)
 	case r.at.IsZero():

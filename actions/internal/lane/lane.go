@@ -20,6 +20,7 @@ import (
 	"github.com/unstick-dev/unstick/actions/internal/route"
 	"github.com/unstick-dev/unstick/actions/internal/store"
 	"github.com/unstick-dev/unstick/actions/remediation"
+	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -43,6 +44,8 @@ type Lane struct {
 
 	silencer route.Silencer
 	ready    atomic.Bool
+	// jammed is set while the queue refuses tasks.
+	jammed atomic.Bool
 }
 
 // running is a lane with its connection.
@@ -127,7 +130,11 @@ func (l running) enqueue(ctx context.Context, m jetstream.Msg) {
 		return
 	}
 	key := store.Key{Receiver: l.Name, Cluster: event.Data.Cluster, Incident: event.Data.ID}
-	if l.store.Wake(ctx, store.Task{Key: key, Severity: event.Data.Severity}) != nil {
+	err := l.store.Wake(ctx, store.Task{Key: key, Severity: event.Data.Severity})
+	if already := l.jammed.Swap(err != nil); err != nil {
+		if !already && ctx.Err() == nil && l.store.Bus.Connected() {
+			l.Log.Warn("cannot queue a delivery; trying again", "incident", key.Incident, "error", bus.WithCure(err))
+		}
 		_ = m.NakWithDelay(time.Second)
 		return
 	}
@@ -139,7 +146,11 @@ func (l running) accept(ctx context.Context, m jetstream.Msg, arrivals chan<- *j
 	metadata, err := m.Metadata()
 	if err != nil || json.Unmarshal(m.Data(), &j.Task) != nil || j.Receiver != l.Name || j.Incident == "" {
 		l.Log.Warn("passing over a malformed task", "subject", m.Subject())
-		_ = m.Term()
+		if l.replace(ctx, m.Subject()) != nil {
+			_ = m.NakWithDelay(time.Second)
+		} else {
+			_ = m.Term()
+		}
 		return
 	}
 	j.sequence = metadata.Sequence.Stream
@@ -148,4 +159,23 @@ func (l running) accept(ctx context.Context, m jetstream.Msg, arrivals chan<- *j
 	case <-ctx.Done():
 		_ = m.NakWithDelay(handOver)
 	}
+}
+
+// replace queues the task that a malformed one may have displaced.
+func (l running) replace(ctx context.Context, subject string) error {
+	key, ok := store.KeyOfTask(subject)
+	if !ok {
+		return nil
+	}
+	event, err := l.store.Bus.ReadableIncident(ctx, key.Cluster, key.Incident)
+	if errors.Is(err, bus.ErrNoIncident) || errors.Is(err, bus.ErrMalformed) {
+		var row store.Row
+		if row, err = l.store.Get(ctx, key); row.Revision == 0 {
+			return err
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return l.store.Wake(ctx, store.Task{Key: key, Severity: event.Incident.Severity})
 }

@@ -98,7 +98,9 @@ func (l running) gather(ctx context.Context, r *store.Record) (*facts, error) {
 	}
 	if !f.incident.Resolved() {
 		silences, err := l.store.Silences(ctx)
-		if err != nil {
+		if errors.Is(err, store.ErrDamaged) {
+			l.Log.Warn("no silence applies; add them again", "error", err)
+		} else if err != nil {
 			return nil, err
 		}
 		f.match, f.silence = l.Routes.Match(l.Name, &f.incident), l.silencer.Covering(silences, &f.incident, f.now)

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -43,6 +45,19 @@ func (s *Store) Wake(ctx context.Context, task Task) error {
 		_, err = s.Bus.JetStream().Publish(ctx, queuePrefix+task.String(), data)
 	}
 	return err
+}
+
+// KeyOfTask reads a task's subject.
+func KeyOfTask(subject string) (key Key, ok bool) {
+	parts := strings.Split(strings.TrimPrefix(subject, queuePrefix), ".")
+	if len(parts) != 3 {
+		return key, false
+	}
+	for i, token := range parts {
+		parts[i], _ = url.PathUnescape(strings.ReplaceAll(token, "_", "%"))
+	}
+	key = Key{parts[0], parts[1], parts[2]}
+	return key, queuePrefix+key.String() == subject
 }
 
 // WakeAll queues a task for each of some incidents that is open, with every receiver that has a queue.

@@ -76,11 +76,11 @@ func (s *Store) Lock(ctx context.Context, key Key, work func(context.Context) er
 	return s.Bus.Exclusively(ctx, "delivery."+key.String(), work)
 }
 
-// Get reads a record. One that is not there has only its key.
+// Get reads a record. One that is not there has only its key. So has one that is damaged: saying something twice beats never saying it.
 func (s *Store) Get(ctx context.Context, key Key) (Row, error) {
-	row, err := s.records.Get(ctx, key.String())
+	row, err := read(ctx, s.records, key.String())
 	row.Value.Receiver, row.Value.Cluster, row.Value.Incident = key.Receiver, key.Cluster, key.Incident
-	return row, err
+	return row, unlessDamaged(err)
 }
 
 // Put writes a record unless another worker has since. It expires once nothing more will happen to it by itself.
@@ -157,8 +157,8 @@ func (s *Store) Forget(ctx context.Context, key Key) error {
 
 // LastWith gives the id of the last incident with a fingerprint that the key's receiver was told of.
 func (s *Store) LastWith(ctx context.Context, key Key, fingerprint string) (string, error) {
-	row, err := s.troubles.Get(ctx, key.About(fingerprint).String())
-	return row.Value, err
+	row, err := read(ctx, s.troubles, key.About(fingerprint).String())
+	return row.Value, unlessDamaged(err)
 }
 
 // SetLastWith makes the key's incident that one.

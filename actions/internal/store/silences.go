@@ -9,9 +9,9 @@ import (
 // All silences share one row, so that a delivery sees the current set in one read.
 const silencesKey = "all"
 
-// Silences gives the silences, including some that have expired.
+// Silences gives the silences, including some that have expired. With ErrDamaged there are none, until one is added.
 func (s *Store) Silences(ctx context.Context) ([]schemas.Silence, error) {
-	row, err := s.silences.Get(ctx, silencesKey)
+	row, err := read(ctx, s.silences, silencesKey)
 	return row.Value, err
 }
 

@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -53,11 +54,29 @@ func Open(ctx context.Context, b *bus.Bus) (*Store, error) {
 	return s, errors.Join(errs[:]...)
 }
 
+// ErrDamaged comes with an empty row, which a write replaces. Waiting would not make it readable.
+var ErrDamaged = errors.New("what was stored is malformed, and counts as nothing")
+
+func read[T any](ctx context.Context, table *bus.Table[T], key string) (bus.Row[T], error) {
+	row, err := table.Get(ctx, key)
+	if err != nil && row.Revision != 0 {
+		return bus.Row[T]{Key: key, Revision: row.Revision}, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return row, err
+}
+
+func unlessDamaged(err error) error {
+	if errors.Is(err, ErrDamaged) {
+		return nil
+	}
+	return err
+}
+
 // change rewrites a row, again if another worker wrote first. The edit reports whether there is anything to write.
 func change[T any](ctx context.Context, table *bus.Table[T], key string, keep time.Duration, edit func(*T) bool) error {
 	for {
-		row, err := table.Get(ctx, key)
-		if err != nil || !edit(&row.Value) {
+		row, err := read(ctx, table, key)
+		if err = unlessDamaged(err); err != nil || !edit(&row.Value) {
 			return err
 		}
 		if keep > 0 {
