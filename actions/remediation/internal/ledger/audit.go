@@ -48,7 +48,7 @@ func (l *Ledger) Tell(ctx context.Context, e Entry) error {
 func (l *Ledger) Decide(ctx context.Context, e Entry) (duplicate bool, err error) {
 	p := e.Data.Proposal
 	if duplicate, err = l.publish(ctx, "unstick.approval."+bus.Key(p.Cluster, p.ID), p.Cluster, e); err != nil {
-		return false, err
+		return false, bus.WithCure(err)
 	}
 	return duplicate, errors.Join(l.bus.Sync(ctx, auditStream), l.bus.Sync(ctx, proposalStream))
 }

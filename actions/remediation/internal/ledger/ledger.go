@@ -121,9 +121,26 @@ func (l *Ledger) Follow(ctx context.Context, each func(schemas.Proposal) error) 
 	}})
 }
 
-// Intent reads a target's intent. One that was never recorded has revision 0.
+// Create stores a new proposal. It takes the place of a malformed row, which would keep that number from ever being used.
+func (l *Ledger) Create(ctx context.Context, row *Row) error {
+	err := l.Proposals.Swap(ctx, row)
+	if bus.IsConflict(err) {
+		if held, _ := l.Proposals.Get(ctx, row.Key); held.Revision != 0 && NewRow(held.Value.Proposal).Key != row.Key {
+			row.Revision = held.Revision
+			return l.Proposals.Swap(ctx, row)
+		}
+	}
+	return err
+}
+
+// Intent reads a target's intent. One that was never recorded has revision 0. One that is malformed may have been carried out.
 func (l *Ledger) Intent(ctx context.Context, p *schemas.Proposal, uid string) (bus.Row[Intent], error) {
-	return l.intents.Get(ctx, bus.Key(p.Cluster, p.Digest, uid))
+	row, err := l.intents.Get(ctx, bus.Key(p.Cluster, p.Digest, uid))
+	if row.Revision != 0 && (err != nil || row.Value == Intent{}) {
+		const detail = "the record of this change is malformed, so it may have been made; it is not repeated"
+		row.Value, err = Intent{Outcome: &schemas.Outcome{Result: schemas.ResultUnknown, Detail: detail, At: p.ChangedAt}}, nil
+	}
+	return row, err
 }
 
 // Intend stores an intent, unless another remediator has touched it since it was read.

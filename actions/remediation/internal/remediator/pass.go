@@ -132,7 +132,10 @@ func (r *remediator) planFor(ctx context.Context, incident schemas.Incident) err
 func (r *remediator) store(ctx context.Context, proposals []schemas.Proposal) error {
 	for _, p := range proposals {
 		row := ledger.NewRow(p)
-		if err := r.save(ctx, row); err != nil {
+		if err := r.ledger.Create(ctx, row); err != nil {
+			return err
+		}
+		if err := r.tell(ctx, row); err != nil {
 			return err
 		}
 		r.rows = append(r.rows, row)
