@@ -134,17 +134,21 @@ func (c *Collector) preflight(ctx context.Context) (err error) {
 
 // Run keeps the object stream equal to the cluster until the context ends. Of
 // the replicas for one cluster, one does so and the others stand by.
-func (c *Collector) Run(ctx context.Context, b *bus.Bus) {
+func (c *Collector) Run(ctx context.Context, b *bus.Bus) { c.compete(ctx, b, c.lead) }
+
+func (c *Collector) compete(ctx context.Context, b *bus.Bus, lead func(context.Context, *bus.Bus) error) {
 	c.bus.Store(b)
 	defer c.ready.Store(false)
 	defer c.client.Disconnect()
 	b.Lead(ctx, bus.Leader{
 		Name:    bus.Key("collector", c.options.Cluster),
 		Standby: func() { c.ready.Store(true) },
+		// Each new term lists the whole cluster, and its writes are safe if two overlap.
+		Patient: true,
 		Work: func(ctx context.Context) error {
 			c.ready.Store(false)
 			defer c.ready.Store(false)
-			return c.lead(ctx, b)
+			return lead(ctx, b)
 		},
 	})
 }

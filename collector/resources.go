@@ -68,20 +68,10 @@ func (w *WithResources) Run(ctx context.Context, b *bus.Bus) {
 		b.Retry(ctx, "following the Rule resources", func(ctx context.Context) error { return b.FollowStatus(ctx, cluster, w.take, heard) })
 	})
 	<-waiting.Done()
-	c := w.collector
-	c.bus.Store(b)
-	defer c.ready.Store(false)
-	defer c.client.Disconnect()
-	b.Lead(ctx, bus.Leader{
-		Name:    bus.Key("collector", cluster),
-		Standby: func() { c.ready.Store(true) },
-		Work:    func(ctx context.Context) error { return w.lead(ctx, b) },
-	})
+	w.collector.compete(ctx, b, w.lead)
 }
 
 func (w *WithResources) lead(ctx context.Context, b *bus.Bus) error {
-	w.collector.ready.Store(false)
-	defer w.collector.ready.Store(false)
 	var writing sync.WaitGroup
 	defer writing.Wait()
 	ctx, stop := context.WithCancel(ctx)

@@ -126,3 +126,29 @@ func TestKeptHistoryAlwaysStartsFromAWholeCluster(t *testing.T) {
 	change("a")
 	expect(start, "Buus")
 }
+
+func TestBasesThatKeepBeingPushedOutAreWrittenLessOften(t *testing.T) {
+	b, ctx := bustest.New(t), t.Context()
+	var log strings.Builder
+	c := &chain{Keeper: Keeper{Log: slog.New(slog.NewTextHandler(&log, nil))}, crowding: &crowding{every: crowdingCheck}}
+	var waits []time.Duration
+	for _, pushedOut := range []bool{true, true, true, false, false, false, false} {
+		var err error
+		c.writer, err = b.WriteHistory(ctx, "prod", bus.HistoryLimits{})
+		must(t, err)
+		must(t, c.writer.Begin(ctx, start, nil))
+		if pushedOut {
+			stream, err := b.JetStream().Stream(ctx, bus.HistoryStream)
+			must(t, err)
+			must(t, stream.Purge(ctx))
+		}
+		c.began, c.checked = start, start
+		if crowded, err := c.crowded(ctx, start.Add(c.crowding.every)); err != nil || crowded != pushedOut {
+			t.Fatalf("crowded is %v, with the error %v", crowded, err)
+		}
+		waits = append(waits, c.crowding.every/time.Minute)
+	}
+	if got := fmt.Sprintf("%d", waits); got != "[10 20 40 20 10 5 5]" || strings.Count(log.String(), "raise history.maxMiB") != 1 {
+		t.Errorf("waited %s minutes, and logged %s", got, log.String())
+	}
+}

@@ -18,8 +18,6 @@ const (
 	chunkBytes = 512 << 10
 	// Changes are stored at the next heartbeat. Heartbeats alone wait this long, to compress together.
 	quietFlush = 15 * time.Second
-	// crowdingCheck also bounds how often a history that is too small starts over.
-	crowdingCheck = 5 * time.Minute
 )
 
 var errChainEnds = errors.New("it is time for a new base")
@@ -38,10 +36,11 @@ func (k Keeper) Run(ctx context.Context, b *bus.Bus) {
 	if k.Config.Disabled {
 		return
 	}
-	b.Lead(ctx, bus.Leader{Name: bus.Key("history", k.Cluster), Work: func(ctx context.Context) error {
+	crowding := &crowding{every: crowdingCheck}
+	b.Lead(ctx, bus.Leader{Name: bus.Key("history", k.Cluster), Patient: true, Work: func(ctx context.Context) error {
 		encoder, err := newEncoder()
 		for err == nil || errors.Is(err, errChainEnds) {
-			err = (&chain{Keeper: k, encoder: encoder}).write(ctx, b)
+			err = (&chain{Keeper: k, encoder: encoder, crowding: crowding}).write(ctx, b)
 		}
 		return err
 	}})
@@ -79,8 +78,9 @@ func (k Keeper) limits() bus.HistoryLimits {
 // chain is one base and the changes after it.
 type chain struct {
 	Keeper
-	writer  *bus.HistoryWriter
-	encoder *zstd.Encoder
+	writer   *bus.HistoryWriter
+	encoder  *zstd.Encoder
+	crowding *crowding
 
 	lines, compressed []byte
 	// changed says that lines holds more than heartbeats.
@@ -155,9 +155,8 @@ func (c *chain) beat(ctx context.Context, heartbeat []byte) error {
 	}
 	age, size := c.writer.Share()
 	full := now.Sub(c.began) >= age || c.written >= size
-	if err == nil && !full && now.Sub(c.checked) >= crowdingCheck {
-		c.checked = now
-		full, err = c.writer.Crowded(ctx)
+	if err == nil && !full && now.Sub(c.checked) >= c.crowding.every {
+		full, err = c.crowded(ctx, now)
 	}
 	if err == nil && full {
 		return errChainEnds
