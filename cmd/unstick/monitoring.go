@@ -27,6 +27,7 @@ func (p *process) observe(b *bus.Bus, readiness map[string]func() bool) metrics.
 	}
 	// The console is still there when the action workers have scaled to none.
 	if slices.Contains(p.flags.roles, "actions") || slices.Contains(p.flags.roles, "console") {
+		sources.Streams = b.Usage
 		queues := &actions.Queues{Bus: b}
 		sources.Queues = func(ctx context.Context) ([]reading.Queue, error) { return queues.Read(ctx, r.inForce.Load()) }
 		sources.Proposals = func(ctx context.Context) ([]schemas.Proposal, error) {

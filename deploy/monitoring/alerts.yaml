@@ -80,6 +80,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A {{ $labels.action }} failed in {{ $labels.cluster }} within the hour. Run unstick audit.
+      - alert: UnstickStreamNearlyFull
+        expr: max by (stream) (unstick_stream_bytes / unstick_stream_bound_bytes) > 0.8
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The stream {{ $labels.stream }} is over 80% full, and refuses writes at its bound. Raise --nats-storage.
       - alert: UnstickReloadFailed
         expr: unstick_config_reload_successful == 0
         for: 5m

@@ -20,6 +20,10 @@ tests:
       - {series: 'unstick_deliveries_failing{receiver="jira",state="blocked"}', values: '0+0x60 1+0x120'}
       - {series: 'unstick_dead_letters{receiver="jira"}', values: '0+0x60 1+0x120'}
       - {series: 'unstick_remediation_last_timestamp_seconds{cluster="prod",action="evict-pod",state="failed"}', values: '-9000+0x60 3600+0x120'}
+      - {series: 'unstick_stream_bytes{stream="S",instance="a"}', values: '79+0x60 81+0x120'}
+      - {series: 'unstick_stream_bytes{stream="S",instance="b"}', values: '79+0x60 81+0x120'}
+      - {series: 'unstick_stream_bound_bytes{stream="S",instance="a"}', values: '100+0x60 100+0x120'}
+      - {series: 'unstick_stream_bound_bytes{stream="S",instance="b"}', values: '100+0x60 100+0x120'}
       - {series: 'unstick_config_reload_successful', values: '1+0x60 0+0x120'}
       - {series: 'unstick_metrics_source_up{instance="a",source="queues"}', values: '1+0x60 0+0x120'}
       - {series: 'unstick_metrics_source_up{instance="b",source="queues"}', values: '1+0x60 0+0x120'}
@@ -46,6 +50,7 @@ tests:
           - {labels: '{alertname="UnstickReceiverFailing"}', value: 1}
           - {labels: '{alertname="UnstickDeadLetters"}', value: 1}
           - {labels: '{alertname="UnstickRemediationFailed"}', value: 1}
+          - {labels: '{alertname="UnstickStreamNearlyFull"}', value: 1}
           - {labels: '{alertname="UnstickReloadFailed"}', value: 1}
           - {labels: '{alertname="UnstickMetricsIncomplete"}', value: 1}
       - expr: ALERTS{alertname="UnstickRemediationFailed"}

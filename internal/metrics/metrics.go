@@ -34,6 +34,7 @@ type Sources struct {
 	Clusters  func() []bus.ClusterProgress
 	Queues    func(context.Context) ([]reading.Queue, error)
 	Proposals func(context.Context) ([]schemas.Proposal, error)
+	Streams   func(context.Context) ([]bus.StreamUsage, error)
 	Clock     clock.PassiveClock
 	Log       *slog.Logger
 }
@@ -76,6 +77,9 @@ func (e *exporter) Collect(into chan<- prometheus.Metric) {
 	}
 	if e.Proposals != nil {
 		e.read(out, "remediations", func() error { return e.remediations(ctx, out) })
+	}
+	if e.Streams != nil {
+		e.read(out, "streams", func() error { return e.streams(ctx, out) })
 	}
 }
 

@@ -73,6 +73,14 @@ func TestLagIsPutDownToTheStageThatHasIt(t *testing.T) {
 	scrape(t, handler, `metrics_source_up{source="queues"} 0`, `nats_connected 1`)
 }
 
+func TestStreamsShowTheirSizeAndBound(t *testing.T) {
+	sources := newProcess().sources()
+	sources.Streams = func(context.Context) ([]bus.StreamUsage, error) {
+		return []bus.StreamUsage{{Stream: "S", Bytes: 3, Bound: 8}}, nil
+	}
+	scrape(t, Handler(sources), `stream_bytes{stream="S"} 3`, `stream_bound_bytes{stream="S"} 8`, `metrics_source_up{source="streams"} 1`)
+}
+
 func TestNamesOfResourcesCannotAddSeriesForEver(t *testing.T) {
 	p := newProcess()
 	handler, series := Handler(p.sources()), map[string]bool{}

@@ -112,3 +112,12 @@ func (e *exporter) remediations(ctx context.Context, out sink) error {
 	}
 	return nil
 }
+
+func (e *exporter) streams(ctx context.Context, out sink) error {
+	streams, err := e.Streams(ctx)
+	for _, s := range streams {
+		out.gauge("stream_bytes", "What a stream or bucket holds.", float64(s.Bytes), "stream", s.Stream)
+		out.gauge("stream_bound_bytes", "The size at which it refuses writes.", float64(s.Bound), "stream", s.Stream)
+	}
+	return err
+}
