@@ -58,7 +58,7 @@ spec:
         e.last >= crash.startedAt - duration("30m")).map(e, e.message)
   when: >
     object.status.phase in ["Pending", "Running"] && !has(object.metadata.deletionTimestamp) &&
-    (object.status.containerStatuses.exists(c, has(c.lastState.terminated) || has(c.state.waiting)) ||
+    (object.status.containerStatuses.exists(c, has(c.lastState.terminated) || has(c.state.waiting) && c.state.waiting.reason != "ContainerCreating") ||
       object.status.initContainerStatuses.exists(c, has(c.lastState.terminated))) &&
     looping.size() > 0
   since: 'ready.status == "False" && object.status.phase == "Running" && ready.since > born ? [began, ready.since].min() : began'

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -62,9 +63,28 @@ func TestIncrementalAgreesWithFresh(t *testing.T) {
 				fired[finding.Rule] = true
 			}
 		}
+		h.checkNothingOutlivesItsObject(t, live)
 	}
 	if len(fired) < 15 || groupings < 500 {
 		t.Errorf("the histories are too tame to show much: %d groupings compared, and only these fired: %v", groupings, slices.Sorted(maps.Keys(fired)))
+	}
+}
+
+func (h *history) checkNothingOutlivesItsObject(t *testing.T, live *Engine) {
+	for ref := range h.objects {
+		live.Delete(ref)
+	}
+	live.Advance(h.now)
+	live.TakeSightings()
+	mirror := reflect.ValueOf(live.store).Elem()
+	for name, size := range map[string]int{
+		"objects": live.Objects(), "indexes": mirror.FieldByName("indexes").Len(), "watches": len(live.watches), "watchers": len(live.watchers),
+		"timers": len(live.timers), "failed": len(live.failed), "deferred": len(live.deferred), "findings": len(live.grouping.all()),
+		"incidents": len(live.grouping.incidents), "reworded": len(live.grouping.reworded),
+	} {
+		if size > 0 {
+			t.Errorf("%d %s are left in an empty cluster", size, name)
+		}
 	}
 }
 

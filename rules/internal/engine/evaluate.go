@@ -5,17 +5,21 @@ import (
 
 	"github.com/unstick-dev/unstick/rules/internal/ruleset"
 	"github.com/unstick-dev/unstick/rules/internal/store"
+	"github.com/unstick-dev/unstick/schemas"
 )
 
 // evaluate brings one rule's watch of one object up to date.
 func (e *Engine) evaluate(rule *ruleset.Rule, object *store.Object) {
-	result := e.judge(rule, object)
+	w := e.watchOf(rule.Name, object)
+	// A snapshot has no later, and the author of any other rule should hear of a mistake in it at once.
+	mayPutOff := !e.options.Snapshot && rule.Origin == schemas.OriginBuiltin && (w == nil || w.finding == nil && w.sighted.IsZero())
+	result := e.judgeOrPutOff(rule, object, mayPutOff)
 	plainlyFalse := !result.holds && result.failure == nil
-	if plainlyFalse && e.watchOf(rule.Name, object) == nil && e.settled(rule, object) {
+	if plainlyFalse && w == nil && e.settled(rule, object) {
 		e.stats[rule].count(e.scope.Cost, nil)
 		return
 	}
-	w := e.ensureWatch(rule, object)
+	w = e.ensureWatch(rule, object)
 	delete(e.woken, w)
 	e.setFailure(w, result.failure)
 	e.breaker.note(w, result.failure, e.now)

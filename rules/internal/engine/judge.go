@@ -41,6 +41,12 @@ func (f *failure) isError() bool { return f != nil && f.unknown() == nil }
 
 // judge starts the scope's evaluation of a rule on an object.
 func (e *Engine) judge(rule *ruleset.Rule, object *store.Object) verdict {
+	return e.judgeOrPutOff(rule, object, false)
+}
+
+// judgeOrPutOff may take a rule for false while its wait cannot be over, with a wake for when it can.
+// Nearly all that is unsettled in a cluster settles before then, and is never looked at closely.
+func (e *Engine) judgeOrPutOff(rule *ruleset.Rule, object *store.Object, mayPutOff bool) verdict {
 	e.scope.Begin(rule.Env, object, e.now)
 	if object.Gone() {
 		return verdict{}
@@ -53,6 +59,9 @@ func (e *Engine) judge(rule *ruleset.Rule, object *store.Object) verdict {
 	}
 	if rule.Origin == schemas.OriginCluster && e.overspent(rule) {
 		return verdict{failure: &failure{"when", errOverspent}}
+	}
+	if mayPutOff && (rule.When.PlainlyFalse(e.scope) || e.tooEarly(rule)) {
+		return verdict{}
 	}
 	holds, err := rule.When.Bool(e.scope)
 	if err != nil {
@@ -74,6 +83,18 @@ func (e *Engine) judge(rule *ruleset.Rule, object *store.Object) verdict {
 	}
 	result.holds = true
 	return result
+}
+
+func (e *Engine) tooEarly(rule *ruleset.Rule) bool {
+	if rule.Since == nil {
+		return false
+	}
+	floor := rule.Since.NotBefore(e.scope)
+	if floor.IsZero() || !e.now.Before(floor.Add(rule.For())) {
+		return false
+	}
+	e.scope.WakeAt(floor.Add(rule.For()))
+	return true
 }
 
 // yieldedTo names a more specific rule whose `when` holds. One that cannot

@@ -31,10 +31,12 @@ type Expr struct {
 	Source string
 	// Kinds are those of the objects that it gives, when that is known.
 	Kinds   []string
+	root    ast.Expr
 	celType *types.Type
 	program func() (cel.Program, error)
 	// shortcut, if set, stands in for the program.
 	shortcut shortcut
+	floor    floor
 	// clauses are the operands of an && at the top of a condition.
 	clauses []*Expr
 }
@@ -57,7 +59,7 @@ func (e *Env) Compile(source string, want Want) (*Expr, []Issue) {
 		return nil, issues
 	}
 	expr := e.plan(tree, tree.Expr())
-	expr.Source = source
+	expr.Source, expr.floor = source, e.floorOf(tree, tree.Expr())
 	if terms := conjuncts(tree.Expr()); want == Bool && len(terms) > 1 {
 		for _, term := range terms {
 			clause := e.plan(tree, term)
@@ -71,7 +73,7 @@ func (e *Env) Compile(source string, want Want) (*Expr, []Issue) {
 
 // plan puts off building the program: most expressions describe findings that a cluster never has.
 func (e *Env) plan(tree *ast.AST, root ast.Expr) *Expr {
-	expr, env := &Expr{celType: tree.GetType(root.ID()), shortcut: shortener{object: e.object}.test(root)}, e.cel
+	expr, env := &Expr{root: root, celType: tree.GetType(root.ID()), shortcut: shortener{object: e.object}.test(root)}, e.cel
 	if object := e.provider.objectShape(elementOrItself(expr.celType)); object != nil && object != api().anyBuiltin {
 		expr.Kinds = object.kinds
 	}

@@ -3,6 +3,7 @@ package lang
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -68,6 +69,14 @@ func (x *Expr) Bool(s *Scope) (bool, error) {
 		return false, wrongValue(value, Bool)
 	}
 	return bool(holds), nil
+}
+
+// PlainlyFalse reports whether a clause with a shortcut is false, so that Bool need not be asked.
+func (x *Expr) PlainlyFalse(s *Scope) bool {
+	if x.shortcut != nil {
+		return !x.shortcut(s, "") && s.Cost <= CostLimit
+	}
+	return slices.ContainsFunc(x.clauses, func(clause *Expr) bool { return clause.PlainlyFalse(s) })
 }
 
 // Time gives the zero time for a field that is absent.

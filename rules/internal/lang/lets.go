@@ -19,6 +19,14 @@ type lets struct {
 	index map[string]int
 }
 
+// find gives nil for another name, and for an expression with a mistake.
+func (l *lets) find(name string) *Expr {
+	if index, isLet := l.index[name]; isLet {
+		return l.order[index]
+	}
+	return nil
+}
+
 var (
 	identifier    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	reservedNames = strings.Fields(`object params cluster target cause true false null in as break const continue else for

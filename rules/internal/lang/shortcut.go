@@ -23,6 +23,8 @@ type field func(s *Scope, item packed.Value) packed.Value
 // shortener makes shortcuts, or nil for an expression that needs CEL.
 type shortener struct {
 	object *shape
+	// lets, if set, are followed where they only name a field. `rules explain` could then not show them.
+	lets *lets
 	// variable and item describe the loop that the expression is in, if any.
 	variable string
 	item     *shape
@@ -103,7 +105,7 @@ func (c shortener) exists(loop ast.ComprehensionExpr) shortcut {
 		loop.Result().AsIdent() != loop.AccuVar() || step.FunctionName() != operators.LogicalOr || step.Args()[0].AsIdent() != loop.AccuVar() {
 		return nil
 	}
-	test := shortener{c.object, loop.IterVar(), as.element}.test(step.Args()[1])
+	test := shortener{object: c.object, variable: loop.IterVar(), item: as.element}.test(step.Args()[1])
 	if test == nil {
 		return nil
 	}
@@ -126,6 +128,8 @@ func (c shortener) field(expr ast.Expr) (field, *shape) {
 		return func(_ *Scope, item packed.Value) packed.Value { return item }, c.item
 	case expr.AsIdent() == "object":
 		return func(s *Scope, _ packed.Value) packed.Value { return s.subject.doc }, c.object
+	case c.lets != nil && c.lets.find(expr.AsIdent()) != nil:
+		return c.field(c.lets.find(expr.AsIdent()).root)
 	case expr.Kind() == ast.SelectKind && !expr.AsSelect().IsTestOnly():
 		return c.selection(expr.AsSelect())
 	}
