@@ -29,7 +29,7 @@ func sustain(b *testing.B, program string, workload func(*site) traffic) {
 	for b.Loop() {
 		s := newSite(b, 30_000 / *divisor)
 		changes, w := workload(s), s.startWorker(program)
-		evaluated, written, cpu, began := podEvaluations(s.judged()), s.written, w.cpuSeconds(), time.Now()
+		before, written, cpu, began := s.judged(), s.written, w.cpuSeconds(), time.Now()
 		var resident []float64
 		pace := time.NewTicker(5 * time.Millisecond)
 		for elapsed := time.Duration(0); elapsed < *duration; elapsed = time.Since(began) {
@@ -45,7 +45,11 @@ func sustain(b *testing.B, program string, workload func(*site) traffic) {
 		pace.Stop()
 		changes.finish()
 		ended := time.Now()
-		evaluated, written = podEvaluations(s.judged())-evaluated, s.written-written
+		after, written := s.judged(), s.written-written
+		// A worker that falls far behind misses the heartbeats, and judges everything anew when it has one again.
+		sweeps := s.sweeps(after) - s.sweeps(before)
+		evaluated := podEvaluations(after) - podEvaluations(before) - sweeps*s.cluster.Pods
+		b.ReportMetric(float64(sweeps), "sweeps")
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(float64(evaluated)/time.Since(began).Seconds(), "evaluated/s")
 		b.ReportMetric(float64(written)/ended.Sub(began).Seconds(), "written/s")

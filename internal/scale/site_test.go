@@ -138,15 +138,22 @@ func (s *site) judged() bus.ClusterStatus {
 	return status
 }
 
-// podEvaluations counts how often all rules have run on a pod. Nothing but a
-// change of the pod wakes the rule that is asked, while no pod lacks a node.
-func podEvaluations(status bus.ClusterStatus) int {
+// evaluations counts the runs of a rule.
+func evaluations(status bus.ClusterStatus, name string) int {
 	for _, rule := range status.Rules {
-		if rule.Name == "pod-unschedulable" {
+		if rule.Name == name {
 			return int(rule.Evaluations)
 		}
 	}
 	return 0
+}
+
+// podEvaluations counts how often all rules have run on a pod. Nothing else wakes the rule that is asked, while no pod lacks a node.
+func podEvaluations(status bus.ClusterStatus) int { return evaluations(status, "pod-unschedulable") }
+
+// sweeps counts how often the worker has judged every object. No namespace ever changes.
+func (s *site) sweeps(status bus.ClusterStatus) int {
+	return evaluations(status, "namespace-terminating") / s.cluster.Namespaces()
 }
 
 func (s *site) incidents() []schemas.Incident {
