@@ -42,7 +42,7 @@ func (b *Bus) openLeases(ctx context.Context) (err error) {
 		config.Storage = jetstream.MemoryStorage
 	}
 	if _, err = b.Stream(ctx, config); err == nil {
-		b.leases, err = b.js.KeyValue(ctx, leaseBucket)
+		b.leases, err = b.keyValue(ctx, leaseBucket)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/unstick-dev/unstick/internal/await"
@@ -40,6 +41,19 @@ func follow(t *testing.T, b *bus.Bus) <-chan string {
 func TestReplicatedStreams(t *testing.T) {
 	t.Parallel()
 	cluster := bustest.StartCluster(t)
+	// Every role of a new installation starts at once.
+	var starting sync.WaitGroup
+	for range 6 {
+		starting.Go(func() {
+			b, err := bus.Connect(t.Context(), bus.Options{URL: cluster.URL(), Replicas: 3})
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			b.Close()
+		})
+	}
+	starting.Wait()
 	b := cluster.Connect()
 
 	t.Run("a read has every acknowledged write", func(t *testing.T) {

@@ -93,22 +93,22 @@ func lacksStorage(err error) bool {
 }
 
 // resize follows a new --nats-storage. Otherwise a stream keeps the bound that its operator may have given it.
-func (b *Bus) resize(ctx context.Context, stream jetstream.Stream) jetstream.Stream {
+func (b *Bus) resize(ctx context.Context, stream jetstream.Stream) (jetstream.Stream, error) {
 	info, had := stream.CachedInfo(), storageOf(stream)
 	storage := cmp.Or(b.options.Storage, had)
 	holdsAll := info.Config.Name == ObjectStream && info.Config.MaxBytes == had
 	if b.guest.Load() || info.Config.Name == HistoryStream || storage == had && !holdsAll {
-		return stream
+		return stream, nil
 	}
 	wanted := bounded(info.Config, storage)
 	// NATS would drop the oldest messages to fit.
 	err := fmt.Errorf("it holds %d MiB, which is over half of the new bound", info.State.Bytes>>20)
 	if wanted.MaxBytes >= info.Config.MaxBytes || int64(info.State.Bytes) <= wanted.MaxBytes/2 {
 		var resized jetstream.Stream
-		if resized, err = b.js.UpdateStream(ctx, wanted); err == nil {
-			return resized
+		if resized, err = b.js.UpdateStream(ctx, wanted); err == nil || holdsAll {
+			return resized, err
 		}
 	}
 	b.log.Warn("cannot apply --nats-storage to a stream; its bound stays", "stream", info.Config.Name, "error", err)
-	return stream
+	return stream, nil
 }

@@ -52,6 +52,10 @@ func (b *Bus) Stream(ctx context.Context, config jetstream.StreamConfig) (jetstr
 		_, err := b.Stream(ctx, config)
 		return err
 	})
+	return whenSettled(ctx, b, func() (jetstream.Stream, error) { return b.openStream(ctx, config) })
+}
+
+func (b *Bus) openStream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
 	stream, err := b.js.Stream(ctx, config.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		if err = errNotCreated; !b.guest.Load() {
@@ -64,7 +68,9 @@ func (b *Bus) Stream(ctx context.Context, config jetstream.StreamConfig) (jetstr
 	if err := checkFormat(config.Name, stream.CachedInfo().Config.Metadata); err != nil {
 		return nil, err
 	}
-	stream = b.resize(ctx, stream)
+	if stream, err = b.resize(ctx, stream); err != nil {
+		return nil, fmt.Errorf("stream %s: %w", config.Name, err)
+	}
 	if config.Name == ObjectStream {
 		b.storage.Store(storageOf(stream))
 	}

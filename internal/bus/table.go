@@ -29,7 +29,7 @@ func OpenTable[T any](ctx context.Context, b *Bus, name, description string) (*T
 	if _, err := b.Stream(ctx, tableConfig(name, description)); err != nil {
 		return nil, err
 	}
-	bucket, err := b.js.KeyValue(ctx, "unstick_"+name)
+	bucket, err := b.keyValue(ctx, "unstick_"+name)
 	if err != nil {
 		return nil, fmt.Errorf("bucket unstick_%s: %w", name, err)
 	}
