@@ -20,7 +20,14 @@ recorded on a Kubernetes control plane. It needs no cluster, account or network,
 		Args: cobra.NoArgs,
 	}
 	output := outputFlag(cmd)
+	serve := cmd.Flags().Bool("serve", false, "show the incidents in the console, until Ctrl-C")
+	listen := cmd.Flags().String("listen", defaultListen, "the console's `address`, on loopback; implies --serve")
+	cmd.MarkFlagsMutuallyExclusive("serve", "output")
+	cmd.MarkFlagsMutuallyExclusive("listen", "output")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *serve || cmd.Flags().Changed("listen") {
+			return serveDemo(cmd, *listen)
+		}
 		if *output == formatJSON {
 			printEvent := eventPrinter(cmd.OutOrStdout(), formatJSON)
 			return demo.Run(cmd.Context(), func(_ demo.Recording, event bus.IncidentEvent) error { return printEvent(event) })
@@ -50,6 +57,7 @@ recorded on a Kubernetes control plane. It needs no cluster, account or network,
 			p.Quote(preview.Text)
 		}
 		p.Blank()
+		p.Say("`unstick demo --serve` shows these in the console.")
 		p.Say("Next: `unstick check` says what is stuck in your own cluster. It only reads.")
 		return nil
 	}

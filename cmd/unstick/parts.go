@@ -41,11 +41,11 @@ func (p *process) rulesPart() *part {
 	}}
 }
 
-// consolePart keeps the console's token current.
-func consolePart(token *atomic.Pointer[string]) *part {
+// consolePart keeps who may use the console current.
+func consolePart(access *atomic.Pointer[console.Access]) *part {
 	return &part{name: "console", inputs: sections("console"), prepare: func(_ context.Context, next *process) (func(), error) {
-		read, err := console.Token(next.sources.Config)
-		return func() { token.Store(&read) }, err
+		read, err := console.NewAccess(next.sources.Config)
+		return func() { access.Store(&read) }, err
 	}}
 }
 

@@ -13,8 +13,6 @@ import (
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-type remediatorRole struct{ *remediation.Remediator }
-
 // newRemediator looks for a kubeconfig only if something is allowed.
 func (p *process) newRemediator(context.Context) (role, error) {
 	file := p.sources.Config
@@ -29,8 +27,7 @@ func (p *process) newRemediator(context.Context) (role, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := remediation.New(options)
-	return remediatorRole{r}, err
+	return remediation.New(options)
 }
 
 // fill adds the cluster's address and name.

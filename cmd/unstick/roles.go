@@ -21,7 +21,7 @@ import (
 	"github.com/unstick-dev/unstick/rules"
 )
 
-// roleNames are in the order in which they are prepared. The console is the HTTP server, which every process has.
+// roleNames are in the order in which they are prepared. Every process serves HTTP; the console role adds the pages.
 var roleNames = []string{"actions", "collector", "rules", "remediator", "console"}
 
 // role is a stage of the pipeline.
@@ -122,14 +122,7 @@ func (p *process) reloadingActions(ctx context.Context) (role, error) {
 }
 
 func (p *process) reloadingRemediator(ctx context.Context) (role, error) {
-	return p.replaceable(ctx, "remediator", remediatorInputs, func(next *process, ctx context.Context) (role, error) {
-		built, err := next.newRemediator(ctx)
-		if whole, is := built.(remediatorRole); is && next != p {
-			// The first goes on syncing to disk for as long as the bus is open.
-			return whole.Remediator, err
-		}
-		return built, err
-	})
+	return p.replaceable(ctx, "remediator", remediatorInputs, (*process).newRemediator)
 }
 
 // eventPrinter writes incident events as text, or as CloudEvents, one JSON line each.

@@ -20,6 +20,8 @@ import (
 	"github.com/unstick-dev/unstick/internal/metrics"
 )
 
+const defaultListen = "127.0.0.1:8080"
+
 type runFlags struct {
 	rules   ruleFlags
 	cluster clusterFlags
@@ -53,7 +55,7 @@ the same roles run as separate processes, any number of each.`,
 		},
 	}
 	cmd.Flags().StringSliceVar(&flags.roles, "role", roleNames, "the `roles` of this process")
-	cmd.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8080", "`address` for /healthz, /readyz, /metrics and /api/v1/incidents")
+	cmd.Flags().StringVar(&flags.listen, "listen", defaultListen, "`address` for the console, /healthz, /readyz, /metrics and /api/v1/incidents")
 	flags.rules.add(cmd)
 	flags.cluster.add(cmd)
 	flags.bus.add(cmd)
@@ -74,8 +76,8 @@ func run(cmd *cobra.Command, flags runFlags) error {
 	if err := p.prepare(ctx); err != nil {
 		return err
 	}
-	var token atomic.Pointer[string]
-	if err := p.reloader.add(ctx, p, consolePart(&token)); err != nil {
+	var access atomic.Pointer[console.Access]
+	if err := p.reloader.add(ctx, p, consolePart(&access)); err != nil {
 		return err
 	}
 	deadMansSwitch, err := p.replaceable(ctx, "monitoring", sections("monitoring"), (*process).newSwitch)
@@ -100,6 +102,7 @@ func run(cmd *cobra.Command, flags runFlags) error {
 	}
 	p.reloader.begin(p)
 	*p.observed = p.observe(b, readiness)
+	pages := p.pages(b)
 	running.Go(func() { p.reloader.run(ctx, hangup) })
 	running.Go(func() { p.keepHistory(ctx, b) })
 	running.Go(func() { deadMansSwitch.Run(ctx, b) })
@@ -108,7 +111,7 @@ func run(cmd *cobra.Command, flags runFlags) error {
 		p.warnOfEmbedded(ctx, b)
 	}
 	err = console.Serve(ctx, listener, console.Options{
-		Bus: b, Roles: readiness, Stalled: p.observed.Stalled, Token: func() string { return *token.Load() }, Clock: p.clock, Log: p.log,
+		Bus: b, Roles: readiness, Stalled: p.observed.Stalled, Access: func() console.Access { return *access.Load() }, Pages: pages, Clock: p.clock, Log: p.log,
 		Open: map[string]http.Handler{"POST /slack": http.HandlerFunc(p.serveSlack), "GET /metrics": metrics.Handler(*p.observed)},
 	})
 	stop()

@@ -69,15 +69,11 @@ func DecodeIncidentEvent(body []byte) (IncidentEvent, error) {
 
 // Incident gives the current state of an incident, open or resolved.
 func (b *Bus) Incident(ctx context.Context, cluster, id string) (IncidentEvent, error) {
-	stream, err := b.js.Stream(ctx, IncidentStream)
+	last, err := b.lastMessage(ctx, IncidentStream, incidentSubject(cluster, id))
 	if err != nil {
 		return IncidentEvent{}, err
-	}
-	last, err := stream.GetLastMsgForSubject(ctx, incidentSubject(cluster, id))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
+	} else if last.Sequence == 0 {
 		return IncidentEvent{}, ErrNoIncident
-	} else if err != nil {
-		return IncidentEvent{}, err
 	}
 	return DecodeIncidentEvent(last.Data)
 }
@@ -103,17 +99,8 @@ func (b *Bus) EachIncident(ctx context.Context, cluster string, each func(Incide
 
 // LastIncidentSequence is the Sequence of the newest incident event, or 0.
 func (b *Bus) LastIncidentSequence(ctx context.Context) (uint64, error) {
-	stream, err := b.js.Stream(ctx, IncidentStream)
-	if err != nil {
-		return 0, err
-	}
-	last, err := stream.GetLastMsgForSubject(ctx, IncidentFilter)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return 0, nil
-	} else if err != nil {
-		return 0, err
-	}
-	return last.Sequence, nil
+	last, err := b.lastMessage(ctx, IncidentStream, IncidentFilter)
+	return last.Sequence, err
 }
 
 // Incidents gives the open incidents and the resolved ones that are still kept, oldest first.

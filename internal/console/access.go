@@ -5,7 +5,9 @@ import (
 	"crypto/subtle"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/unstick-dev/unstick/internal/config"
@@ -13,7 +15,15 @@ import (
 
 const shortestToken = 16
 
-// Token gives the configuration's token for the API, or "" if it has none.
+// Access says who may use the console and the API. With neither a token nor a proxy, only this machine may.
+type Access struct {
+	token       string
+	externalURL string
+	proxies     []netip.Prefix
+	userHeader  string
+}
+
+// Token gives the configuration's token, or "" if it has none.
 func Token(file *config.File) (string, error) {
 	settings := file.Source.Get("console")
 	token, problems := file.Secret(settings, "token")
@@ -23,34 +33,95 @@ func Token(file *config.File) (string, error) {
 	return token, file.Err(problems)
 }
 
-// guard needs the token if there is one. Without, it admits only this machine.
-func (s *server) guard(listening net.Addr, next http.HandlerFunc) http.HandlerFunc {
-	address, isTCP := listening.(*net.TCPAddr)
-	loopback := isTCP && address.IP.IsLoopback()
-	return func(w http.ResponseWriter, r *http.Request) {
-		switch token := s.Token(); {
-		case token != "" && !bears(r, token):
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "send the token as Authorization: Bearer TOKEN", http.StatusUnauthorized)
-		case token == "" && !loopback:
-			http.Error(w, "the API is closed on this address until console.token is set in the configuration", http.StatusForbidden)
-		case token == "" && !namesLoopback(r.Host):
-			// Else a web page could read the port through a name of its own that points here.
-			http.Error(w, "use localhost or a loopback address as the host", http.StatusForbidden)
-		default:
-			next(w, r)
+// NewAccess reads the configuration's console section.
+func NewAccess(file *config.File) (Access, error) {
+	token, err := Token(file)
+	access := Access{token: token, externalURL: file.Console.ExternalURL, userHeader: file.Console.TrustedProxy.UserHeader}
+	for _, entry := range file.Console.TrustedProxy.From {
+		// Loading the file has reported any other.
+		if prefix, err := config.ProxyRange(entry); err == nil {
+			access.proxies = append(access.proxies, prefix)
 		}
+	}
+	return access, err
+}
+
+// visitor is how a request was let in, or why it was not.
+type visitor struct {
+	user     string
+	signedIn bool
+	// status is 0 for one that was let in.
+	status int
+	why    string
+}
+
+func (s *server) admit(r *http.Request) visitor {
+	access := s.Access()
+	if user := access.proxiedUser(r); user != "" {
+		return visitor{user: user}
+	}
+	switch {
+	case access.token != "" && access.bears(r):
+		return visitor{}
+	case access.token != "" && access.hasSession(r, s.Clock.Now()):
+		return visitor{signedIn: true}
+	case access.token != "":
+		return visitor{status: http.StatusUnauthorized, why: "Send the token as Authorization: Bearer TOKEN."}
+	case len(access.proxies) > 0:
+		return visitor{status: http.StatusForbidden, why: "Come through the proxy that signs people in. If you did, check console.trustedProxy and console.externalURL in the configuration."}
+	case !s.loopback:
+		return visitor{status: http.StatusForbidden, why: "The console and the API are closed on this address until console.token or console.trustedProxy is set in the configuration."}
+	case !namesLoopback(r.Host):
+		// Else a web page could read the port through a name of its own that points here.
+		return visitor{status: http.StatusForbidden, why: "Use localhost or a loopback address as the host."}
+	}
+	return visitor{}
+}
+
+// guard is for what programs ask for, and refuses in plain text.
+func (s *server) guard(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		v := s.admit(r)
+		if v.status == 0 {
+			next(w, r)
+			return
+		}
+		if v.status == http.StatusUnauthorized {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		http.Error(w, v.why, v.status)
 	}
 }
 
-func bears(r *http.Request, token string) bool {
-	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	// Digests have one length, so the comparison gives away neither the token nor its length.
-	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
-	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+// proxiedUser goes by the connection's own address. No header can vouch for that.
+func (a Access) proxiedUser(r *http.Request) string {
+	peer, err := netip.ParseAddrPort(r.RemoteAddr)
+	from := peer.Addr().Unmap().WithZone("")
+	if err != nil || !slices.ContainsFunc(a.proxies, func(proxy netip.Prefix) bool { return proxy.Contains(from) }) {
+		return ""
+	}
+	// A web page in a browser on this machine can set the header too, but only under a host name of its own.
+	if external, _ := url.Parse(a.externalURL); from.IsLoopback() && !namesLoopback(r.Host) && !strings.EqualFold(hostOf(r.Host), external.Hostname()) {
+		return ""
+	}
+	return strings.TrimSpace(r.Header.Get(a.userHeader))
 }
 
+func (a Access) bears(r *http.Request) bool {
+	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.EqualFold(scheme, "Bearer") && a.isToken(given)
+}
+
+func (a Access) isToken(given string) bool {
+	// Digests have one length, so the comparison gives away neither the token nor its length.
+	got, want := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(a.token))
+	return a.token != "" && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+}
+
+func hostOf(hostPort string) string { return (&url.URL{Host: hostPort}).Hostname() }
+
 func namesLoopback(hostPort string) bool {
-	host := (&url.URL{Host: hostPort}).Hostname()
+	host := hostOf(hostPort)
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }

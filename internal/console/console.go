@@ -1,9 +1,8 @@
-// Package console serves what --listen offers: health, readiness and the open incidents.
+// Package console serves what --listen offers: health, readiness, the API and the pages. It only reads.
 package console
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,9 +16,10 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/unstick-dev/unstick/internal/bus"
-	"github.com/unstick-dev/unstick/schemas"
+	"github.com/unstick-dev/unstick/internal/console/internal/board"
 )
 
+// Waits on the network run on the real clock. Options.Clock is for what is shown.
 const requestTimeout = 10 * time.Second
 
 // Options say what is served.
@@ -29,8 +29,10 @@ type Options struct {
 	Roles map[string]func() bool
 	// Stalled, if set, fails /healthz so that the process gets restarted.
 	Stalled func() bool
-	// Token gives the one in force, or "". Nil is none.
-	Token func() string
+	// Access gives the settings in force. Nil is none.
+	Access func() Access
+	// Pages is nil in a process without the console role.
+	Pages *Pages
 	// Open are handlers, by their http.ServeMux pattern, that need no token.
 	Open  map[string]http.Handler
 	Clock clock.PassiveClock
@@ -39,24 +41,29 @@ type Options struct {
 
 type server struct {
 	Options
-	open *openIncidents
+	// loopback means that only this machine can connect.
+	loopback bool
+	board    *board.Board
+	reads    *reads
+	// listeners and trials hold a token for each live connection and each run of the playground.
+	listeners, trials chan struct{}
+}
+
+func newServer(ctx context.Context, listening net.Addr, options Options) *server {
+	address, isTCP := listening.(*net.TCPAddr)
+	if options.Access == nil {
+		options.Access = func() Access { return Access{} }
+	}
+	return &server{
+		Options: options, loopback: isTCP && address.IP.IsLoopback(), board: board.New(ctx, options.Bus, options.Clock), reads: newReads(ctx, options.Log),
+		listeners: make(chan struct{}, maxListeners), trials: make(chan struct{}, 1),
+	}
 }
 
 // Serve answers on a listener until the context ends.
 func Serve(ctx context.Context, listener net.Listener, options Options) error {
-	s := &server{Options: options, open: newOpenIncidents(ctx, options.Bus)}
-	if s.Token == nil {
-		s.Token = func() string { return "" }
-	}
-	routes := http.NewServeMux()
-	routes.HandleFunc("GET /healthz", s.health)
-	routes.HandleFunc("GET /readyz", s.readiness)
-	routes.Handle("GET /api/v1/incidents", s.guard(listener.Addr(), s.incidents))
-	for pattern, handler := range options.Open {
-		routes.Handle(pattern, handler)
-	}
 	httpServer := &http.Server{
-		Handler: routes, ReadHeaderTimeout: requestTimeout, IdleTimeout: time.Minute,
+		Handler: newServer(ctx, listener.Addr(), options).routes(), ReadHeaderTimeout: requestTimeout, IdleTimeout: time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(options.Log.Handler(), slog.LevelDebug),
 	}
@@ -65,6 +72,24 @@ func Serve(ctx context.Context, listener net.Listener, options Options) error {
 		return err
 	}
 	return nil
+}
+
+func (s *server) routes() http.Handler {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /healthz", s.health)
+	routes.HandleFunc("GET /readyz", s.readiness)
+	routes.Handle("GET /api/v1/incidents", s.guard(s.incidents))
+	for pattern, handler := range s.Open {
+		routes.Handle(pattern, handler)
+	}
+	if s.Pages != nil {
+		s.routePages(routes)
+	} else {
+		routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "this process has no console role; add it to --role, or open the process that has it", http.StatusNotFound)
+		})
+	}
+	return routes
 }
 
 func (s *server) health(w http.ResponseWriter, _ *http.Request) {
@@ -90,28 +115,4 @@ func (s *server) readiness(w http.ResponseWriter, _ *http.Request) {
 		return
 	}
 	fmt.Fprintln(w, "ok")
-}
-
-func (s *server) incidents(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
-	defer cancel()
-	report, err := s.report(ctx)
-	if err != nil {
-		s.Log.Warn("cannot read the incidents", "error", err)
-		http.Error(w, "the incidents cannot be read from NATS now", http.StatusServiceUnavailable)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	// A failure here is the client's going away.
-	_ = json.NewEncoder(w).Encode(report)
-}
-
-func (s *server) report(ctx context.Context) (report schemas.Report, err error) {
-	if report.Incidents, err = s.open.list(ctx); err != nil {
-		return report, err
-	}
-	report.At = s.Clock.Now().UTC()
-	report.Objects, report.Warnings, err = s.Bus.Overview(ctx)
-	return report, err
 }

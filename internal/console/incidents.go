@@ -2,73 +2,105 @@ package console
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
 	"sync"
+	"time"
+
+	"github.com/a-h/templ"
 
 	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/console/internal/board"
+	"github.com/unstick-dev/unstick/internal/console/internal/graph"
+	"github.com/unstick-dev/unstick/internal/console/internal/page"
+	"github.com/unstick-dev/unstick/internal/console/internal/timeline"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// openIncidents mirrors the incident stream, from the first time that someone asks.
-type openIncidents struct {
-	bus   *bus.Bus
-	start func()
+const (
+	// maxProposals is how many of an incident's latest have their steps in its timeline.
+	maxProposals = 10
+	// maxName is longer than any cluster's name or incident's id.
+	maxName = 300
+)
 
-	mu   sync.Mutex
-	byID map[string]schemas.Incident
-	// readTo is the stream sequence that the mirror is complete up to, if complete.
-	readTo   uint64
-	complete bool
-	// progressed is closed and replaced whenever that changes.
-	progressed chan struct{}
+func (s *server) list(r *http.Request, f page.Frame) (int, templ.Component) {
+	f.Live = "/live"
+	var clusters page.Read[[]page.Cluster]
+	var reading sync.WaitGroup
+	reading.Go(func() { clusters = s.clusters() })
+	ctx, cancel := context.WithTimeout(r.Context(), readTimeout)
+	defer cancel()
+	all, err := s.board.Current(ctx)
+	reading.Wait()
+	switch {
+	case all == nil:
+		return unavailable(f)
+	case err != nil:
+		f.Notices = []page.Notice{{Text: "NATS does not answer. These are the incidents as they were last known.", Path: "/health"}}
+	default:
+		f.Notices = page.Doubts(clusters, f.Now)
+	}
+	f.Version = all.Version
+	query := r.URL.Query()
+	filter := board.Filter{
+		Cluster: query.Get("cluster"), Namespace: query.Get("namespace"), Rule: query.Get("rule"),
+		Severity: schemas.Severity(query.Get("severity")), Search: strings.TrimSpace(query.Get("q")),
+	}
+	return http.StatusOK, page.NewList(f, all, clusters, filter, query.Get("state") == "resolved", pageNumber(r)).Page()
 }
 
-func newOpenIncidents(ctx context.Context, b *bus.Bus) *openIncidents {
-	o := &openIncidents{bus: b, progressed: make(chan struct{})}
-	o.start = sync.OnceFunc(func() { go b.Retry(ctx, "following incidents", o.follow) })
-	return o
+func unavailable(f page.Frame) (int, templ.Component) {
+	return http.StatusServiceUnavailable, page.Problem(f, "NATS does not answer", "The incidents cannot be read now. The log says why.")
 }
 
-func (o *openIncidents) follow(ctx context.Context) error {
-	o.mu.Lock()
-	o.byID, o.complete = map[string]schemas.Incident{}, false
-	o.mu.Unlock()
-	return o.bus.FollowIncidents(ctx, func(event bus.IncidentEvent) error {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		key := bus.Key(event.Incident.Cluster, event.Incident.ID)
-		if o.byID[key] = event.Incident; event.Incident.Resolved() {
-			delete(o.byID, key)
-		}
-		return nil
-	}, func(sequence uint64) {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		close(o.progressed)
-		o.readTo, o.complete, o.progressed = sequence, true, make(chan struct{})
+func (s *server) incident(r *http.Request, f page.Frame) (int, templ.Component) {
+	cluster, id := r.PathValue("cluster"), r.PathValue("id")
+	if len(cluster) > maxName || len(id) > maxName {
+		return notFound(r, f)
+	}
+	f.Live = "/live?" + url.Values{"cluster": {cluster}, "incident": {id}}.Encode()
+	key := bus.Key(cluster, id)
+	revision, _ := s.board.Version(cluster, id)
+	story := shared(s.reads, "incident "+key+" "+strconv.FormatUint(revision, 10), func(ctx context.Context) (story timeline.Story, err error) {
+		err = s.Bus.IncidentEvents(ctx, cluster, id, story.Add)
+		return story, err
 	})
+	switch {
+	case story.Failed:
+		return unavailable(f)
+	case story.Value.Incident.ID == "":
+		return http.StatusNotFound, page.Problem(f, "There is no such incident", "An incident is kept for 14 days after it ends. A digest of several has no page of its own.")
+	}
+	shown := page.Incident{Incident: story.Value.Incident, Groups: graph.Groups(story.Value.Incident)}
+	var audit []timeline.Record
+	var reading sync.WaitGroup
+	reading.Go(func() { shown.Proposals, audit = s.remedies(cluster, id) })
+	reading.Go(func() {
+		shown.Deliveries = shared(s.reads, "deliveries "+key, func(ctx context.Context) ([]schemas.Delivery, error) { return s.Pages.Deliveries(ctx, cluster, id) })
+	})
+	if !shown.Resolved() {
+		f.Notices = page.Doubts(only(s.clusters(), cluster), f.Now)
+	}
+	reading.Wait()
+	f.Version = uint64(shown.Revision)
+	shown.Frame, shown.Steps = f, story.Value.Whole(shown.Groups, shown.Deliveries.Value, audit)
+	return http.StatusOK, shown.Page()
 }
 
-// list waits for every event that was stored before the call, so it never contradicts what a receiver was told.
-func (o *openIncidents) list(ctx context.Context) ([]schemas.Incident, error) {
-	o.start()
-	newest, err := o.bus.LastIncidentSequence(ctx)
-	for err == nil {
-		o.mu.Lock()
-		if o.complete && o.readTo >= newest {
-			open := slices.AppendSeq(make([]schemas.Incident, 0, len(o.byID)), maps.Values(o.byID))
-			o.mu.Unlock()
-			slices.SortFunc(open, schemas.CompareIncidents)
-			return open, nil
-		}
-		progressed := o.progressed
-		o.mu.Unlock()
-		select {
-		case <-progressed:
-		case <-ctx.Done():
-			err = ctx.Err()
+func (s *server) remedies(cluster, id string) (proposals page.Read[[]schemas.Proposal], audit []timeline.Record) {
+	proposals = shared(s.reads, "proposals "+bus.Key(cluster, id), func(ctx context.Context) ([]schemas.Proposal, error) { return s.Pages.Proposals(ctx, cluster, id) })
+	for _, proposal := range proposals.Value[max(len(proposals.Value)-maxProposals, 0):] {
+		steps := shared(s.reads, "audit "+bus.Token(proposal.ID), func(ctx context.Context) ([]timeline.Record, error) {
+			events, err := s.Pages.Audit(ctx, proposal.ID, time.Time{})
+			return timeline.Fold(timeline.Records(events)), err
+		})
+		if audit = append(audit, steps.Value...); steps.Failed {
+			proposals.Failed = true
+			break
 		}
 	}
-	return nil, err
+	return proposals, audit
 }

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/utils/clock"
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/unstick-dev/unstick/actions"
@@ -46,6 +47,27 @@ var recordings = []Recording{
 
 // Run plays each recording, and shows the incident that the action worker delivers for it.
 func Run(ctx context.Context, show func(Recording, bus.IncidentEvent) error) error {
+	return run(ctx, show, func(context.Context, Pipeline) error { return nil })
+}
+
+// Keep plays each recording, and keeps the pipeline running while it is used.
+func Keep(ctx context.Context, use func(context.Context, Pipeline) error) error {
+	return run(ctx, func(Recording, bus.IncidentEvent) error { return nil }, use)
+}
+
+// Pipeline is one that has played the recordings. Its clock stands still, so they never go stale.
+type Pipeline struct {
+	Bus   *bus.Bus
+	Rules *rules.Set
+	Clock clock.PassiveClock
+	Log   *slog.Logger
+}
+
+func run(ctx context.Context, show func(Recording, bus.IncidentEvent) error, use func(context.Context, Pipeline) error) error {
+	set, err := rules.Load(rules.Sources{})
+	if err != nil {
+		return err
+	}
 	dir, err := os.MkdirTemp("", "unstick-demo-")
 	if err != nil {
 		return fmt.Errorf("the demo needs a temporary folder: %w; set TMPDIR to one", err)
@@ -65,10 +87,10 @@ func Run(ctx context.Context, show func(Recording, bus.IncidentEvent) error) err
 
 	var running sync.WaitGroup
 	defer running.Wait()
-	ctx, stop := context.WithTimeout(ctx, patience)
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	p := pipeline{bus: b, clock: clocktesting.NewFakeClock(judgedAt), log: quiet, delivered: make(chan bus.IncidentEvent)}
-	if err := p.start(ctx, &running); err != nil {
+	if err := p.start(ctx, set, &running); err != nil {
 		return err
 	}
 	for _, recording := range recordings {
@@ -80,7 +102,7 @@ func Run(ctx context.Context, show func(Recording, bus.IncidentEvent) error) err
 			return err
 		}
 	}
-	return nil
+	return use(ctx, Pipeline{Bus: b, Rules: set, Clock: p.clock, Log: quiet})
 }
 
 type pipeline struct {
@@ -90,11 +112,7 @@ type pipeline struct {
 	delivered chan bus.IncidentEvent
 }
 
-func (p pipeline) start(ctx context.Context, running *sync.WaitGroup) error {
-	set, err := rules.Load(rules.Sources{})
-	if err != nil {
-		return err
-	}
+func (p pipeline) start(ctx context.Context, set *rules.Set, running *sync.WaitGroup) error {
 	deliverer, err := actions.New(actions.Options{Clock: p.clock, Log: p.log, Print: func(event bus.IncidentEvent) error {
 		select {
 		case p.delivered <- event:
@@ -112,6 +130,8 @@ func (p pipeline) start(ctx context.Context, running *sync.WaitGroup) error {
 }
 
 func (p pipeline) play(ctx context.Context, recording Recording) (bus.IncidentEvent, error) {
+	ctx, stop := context.WithTimeout(ctx, patience)
+	defer stop()
 	data, err := files.ReadFile("recordings/" + recording.Name + ".json.gz")
 	if err != nil {
 		return bus.IncidentEvent{}, err

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/unstick-dev/unstick/actions"
+	"github.com/unstick-dev/unstick/actions/remediation"
+	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/console"
+	"github.com/unstick-dev/unstick/internal/metrics/reading"
+	"github.com/unstick-dev/unstick/rules"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+// pages is nil without the console role. It must be called before the reloader runs.
+func (p *process) pages(b *bus.Bus) *console.Pages {
+	if !slices.Contains(p.flags.roles, "console") {
+		return nil
+	}
+	var inForce atomic.Pointer[rules.Set]
+	inForce.Store(p.rules)
+	p.onNewRules = append(p.onNewRules, inForce.Store)
+	return consolePages(b, p.clock, inForce.Load, p.observed.Queues)
+}
+
+// consolePages gives the console what it reads from the stages.
+func consolePages(b *bus.Bus, clock clock.PassiveClock, inForce func() *rules.Set, queues func(context.Context) ([]reading.Queue, error)) *console.Pages {
+	return &console.Pages{
+		Rules: func() console.Rules { return inForce() }, Queues: queues,
+		Deliveries: func(ctx context.Context, cluster, incident string) ([]schemas.Delivery, error) {
+			return actions.Deliveries(ctx, b, actions.Filter{Cluster: cluster, Incident: incident})
+		},
+		Silences: func(ctx context.Context) ([]schemas.Silence, error) { return actions.Silences(ctx, b, clock.Now()) },
+		Proposals: func(ctx context.Context, cluster, incident string) ([]schemas.Proposal, error) {
+			desk, err := remediation.OpenDesk(ctx, b, clock)
+			if err != nil {
+				return nil, err
+			}
+			return desk.Proposals(ctx, cluster, incident)
+		},
+		Audit: func(ctx context.Context, proposal string, since time.Time) ([]schemas.AuditEvent, error) {
+			desk, err := remediation.OpenDesk(ctx, b, clock)
+			if err != nil {
+				return nil, err
+			}
+			return desk.Audit(ctx, remediation.AuditFilter{Proposal: proposal, Since: since})
+		},
+		Pauses: func(ctx context.Context) ([]schemas.Pause, error) {
+			desk, err := remediation.OpenDesk(ctx, b, clock)
+			if err != nil {
+				return nil, err
+			}
+			return desk.Pauses(ctx)
+		},
+	}
+}

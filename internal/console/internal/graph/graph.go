@@ -1,0 +1,57 @@
+// Package graph turns an incident into groups of like findings, and places them for drawing.
+package graph
+
+import (
+	"maps"
+	"time"
+
+	"github.com/unstick-dev/unstick/internal/outline"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+// Group is findings of one rule on one kind that share their cause.
+type Group struct {
+	// Number counts an incident's groups from 1, a cause before its symptoms.
+	Number int
+	// Findings is never empty. Count also has those that the event's sample left out.
+	Findings []schemas.Finding
+	Count    int
+	// Since is the oldest of the findings'.
+	Since        time.Time
+	SinceIsBound bool
+	Cause        *Group
+	Symptoms     []*Group
+}
+
+// First stands for the rest.
+func (g *Group) First() *schemas.Finding { return &g.Findings[0] }
+
+// Groups lists them by their numbers.
+func Groups(incident schemas.Incident) (groups []*Group) {
+	unsampled := map[string]int{}
+	maps.Copy(unsampled, incident.Counts)
+	for _, finding := range incident.Findings {
+		unsampled[finding.Rule]--
+	}
+	var add func(branch *outline.Branch, cause *Group) *Group
+	add = func(branch *outline.Branch, cause *Group) *Group {
+		first := branch.Findings[0]
+		// Nothing says where a rule's other findings belong, so they go to its first group.
+		g := &Group{Number: len(groups) + 1, Findings: branch.Findings, Count: len(branch.Findings) + max(unsampled[first.Rule], 0), Since: first.Since, Cause: cause}
+		delete(unsampled, first.Rule)
+		for _, finding := range g.Findings {
+			if g.SinceIsBound = g.SinceIsBound || finding.SinceIsBound; finding.Since.Before(g.Since) {
+				g.Since = finding.Since
+			}
+		}
+		groups = append(groups, g)
+		for _, symptom := range branch.Symptoms {
+			g.Symptoms = append(g.Symptoms, add(symptom, g))
+		}
+		return g
+	}
+	for _, root := range outline.Of(incident) {
+		add(root, nil)
+	}
+	return groups
+}

@@ -1,0 +1,119 @@
+// Live updates and copy buttons. Every page works without them.
+const main = document.getElementById("main");
+document.documentElement.classList.add("scripted");
+
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("button.copy");
+  if (!button) return;
+  const code = button.previousElementSibling;
+  let said = "Copied";
+  try {
+    await navigator.clipboard.writeText(code.textContent);
+  } catch {
+    // Plain HTTP has no clipboard, except on loopback.
+    getSelection().selectAllChildren(code);
+    if (!document.execCommand("copy")) said = "Selected";
+  }
+  const status = document.getElementById("said");
+  button.textContent = status.textContent = said;
+  setTimeout(() => {
+    button.textContent = "Copy";
+    status.textContent = "";
+  }, 1500);
+});
+
+// patch changes only what differs, which keeps the focus, the selection and what was unfolded.
+function patch(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  if (old.matches("form:focus-within")) return;
+  for (const name of old.getAttributeNames()) {
+    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  const kind = (node) => `${node.nodeName} ${node.id || (node.nodeName === "OPTION" ? node.value : "")}`;
+  const spare = [...old.childNodes];
+  const children = [...fresh.childNodes].map((child) => {
+    const at = spare.findIndex((node) => kind(node) === kind(child));
+    if (at < 0) return child;
+    const [kept] = spare.splice(at, 1);
+    patch(kept, child);
+    return kept;
+  });
+  for (const node of spare) node.remove();
+  children.forEach((node, i) => {
+    if (old.childNodes[i] !== node) old.insertBefore(node, old.childNodes[i] ?? null);
+  });
+}
+
+function show(state, words) {
+  const live = document.getElementById("live");
+  live.className = state;
+  if (live.textContent !== words) live.textContent = words;
+}
+
+let source, watchdog, refreshing, wanted;
+
+async function refresh() {
+  wanted = true;
+  if (refreshing) return;
+  refreshing = true;
+  try {
+    while (wanted) {
+      wanted = false;
+      const answer = await fetch(location.href, { signal: AbortSignal.timeout(20000) });
+      if (answer.status === 401) return location.reload();
+      const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+      const focused = document.activeElement;
+      patch(main, page.getElementById("main"));
+      if (focused !== document.activeElement) focused.focus({ preventScroll: true });
+      document.title = page.title;
+      if (source?.readyState === EventSource.OPEN) show("good", "Live");
+    }
+  } catch {
+    show("critical", "Not updating");
+  } finally {
+    refreshing = false;
+  }
+}
+
+// A browser has few connections to one host, so only a tab in view holds one.
+function listen() {
+  source?.close();
+  clearTimeout(watchdog);
+  if (document.hidden) return;
+  const expect = (within) => {
+    clearTimeout(watchdog);
+    watchdog = setTimeout(() => {
+      show("critical", "Not updating");
+      refresh();
+      listen();
+    }, within);
+  };
+  expect(30000);
+  source = new EventSource(main.dataset.live);
+  source.onopen = () => show("good", "Live");
+  source.onmessage = ({ data }) => {
+    expect(30000);
+    if (data !== main.dataset.version) refresh();
+  };
+  source.onerror = () => {
+    source.close();
+    show("critical", "Not updating");
+    expect(3000);
+  };
+}
+
+if (main?.dataset.live) {
+  listen();
+  document.addEventListener("visibilitychange", () => {
+    listen();
+    if (!document.hidden) refresh();
+  });
+  // A tab out of view still keeps the count in its title current.
+  setInterval(() => document.hidden && refresh(), 60000);
+}

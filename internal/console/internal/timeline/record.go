@@ -1,0 +1,83 @@
+package timeline
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/unstick-dev/unstick/internal/text"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+// Record is an event of the audit trail, in words.
+type Record struct {
+	At                                time.Time
+	Tone                              Tone
+	Cluster, Incident, Proposal       string
+	Step, Action, Targets, By, Detail string
+}
+
+// Records keeps the events' order.
+func Records(events []schemas.AuditEvent) []Record {
+	records := make([]Record, len(events))
+	for i, event := range events {
+		data := event.Data
+		r := Record{
+			At: event.Time, Tone: Noted, Cluster: strings.TrimPrefix(event.Source, schemas.Source("")), Incident: data.Proposal.Incident, Proposal: data.Proposal.ID,
+			Step:   strings.TrimSuffix(strings.TrimPrefix(event.Type, "dev.unstick.remediation."), ".v1"),
+			Action: Action(data.Proposal), Targets: Targets(data.Proposal), By: data.Actor.String(), Detail: data.Reason,
+		}
+		if data.MachineOff {
+			r.Detail = join("; ", "confirms that the machine is off", r.Detail)
+		}
+		if len(data.LeaveOut) > 0 {
+			r.Detail = join("; ", "leaves out "+text.Count(len(data.LeaveOut), "target"), r.Detail)
+		}
+		switch event.Type {
+		case schemas.EventRemediationSucceeded:
+			r.Tone = Good
+		case schemas.EventRemediationFailed, schemas.EventRemediationRefused:
+			r.Tone = Bad
+		case schemas.EventRemediationDenied, schemas.EventRemediationExpired:
+			r.Tone = Plain
+		}
+		records[i] = r
+	}
+	return records
+}
+
+// Action names a proposal's action with its arguments.
+func Action(p schemas.Proposal) string {
+	name := p.Action
+	for _, key := range slices.Sorted(maps.Keys(p.With)) {
+		name += " " + key + "=" + p.With[key]
+	}
+	return name
+}
+
+// Targets names a proposal's target, or counts them.
+func Targets(p schemas.Proposal) string {
+	switch len(p.Targets) {
+	case 0:
+		return ""
+	case 1:
+		return p.Targets[0].Object.String()
+	}
+	return text.Count(len(p.Targets), p.Targets[0].Object.Kind)
+}
+
+// Fold joins each run of records that differ only in their target, as when a hundred pods are deleted.
+func Fold(records []Record) (folded []Record) {
+	for len(records) > 0 {
+		first, run := records[0], 1
+		for run < len(records) && records[run].Step == first.Step && records[run].By == first.By && records[run].Targets != first.Targets {
+			run++
+		}
+		if run > 1 {
+			first.Targets += " and " + text.Count(run-1, "other")
+		}
+		folded, records = append(folded, first), records[run:]
+	}
+	return folded
+}

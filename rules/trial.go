@@ -1,0 +1,92 @@
+package rules
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/text"
+	"github.com/unstick-dev/unstick/internal/trial"
+	"github.com/unstick-dev/unstick/internal/yamlfile"
+	"github.com/unstick-dev/unstick/rules/internal/engine"
+	"github.com/unstick-dev/unstick/rules/internal/ruleset"
+	"github.com/unstick-dev/unstick/rules/internal/store"
+)
+
+// maxTroubles bounds the different failures that a trial reports.
+const maxTroubles = 5
+
+// Source gives a rule's manifest as it was written, or "" if the set has no such rule.
+func (s *Set) Source(name string) string { return s.compiled.Source(name) }
+
+// Try checks an edited rule, and evaluates it once on the state that the bus holds. It writes nothing and keeps nothing.
+// When the context ends during the evaluation, it gives what it has found by then.
+func (s *Set) Try(ctx context.Context, b *bus.Bus, request trial.Request) (trial.Result, error) {
+	rule, err := s.compiled.CompileTrial(request.Rule, request.Others)
+	if problems, is := errors.AsType[yamlfile.Problems](err); is {
+		return trial.Result{Problems: problems}, nil
+	} else if err != nil {
+		return trial.Result{}, err
+	}
+	if request.Cluster == "" {
+		return trial.Result{Refusal: "The rule has no mistakes. There is no cluster to try it on yet."}, nil
+	}
+	stage := &stage{Request: request, engine: engine.New(&ruleset.Set{}, engine.Options{Cluster: request.Cluster, Snapshot: true})}
+	if err := stage.load(ctx, b, rule); err != nil {
+		if why, is := errors.AsType[refusal](err); is {
+			return trial.Result{Refusal: string(why)}, nil
+		}
+		return trial.Result{}, err
+	}
+	return stage.try(ctx, rule), nil
+}
+
+func (s *stage) try(ctx context.Context, rule *ruleset.Rule) trial.Result {
+	result := trial.Result{Warnings: s.warnings}
+	var waiting []trial.Match
+	var troubles []string
+	objects := slices.DeleteFunc(s.engine.Find(func(key store.Key) bool { return slices.Contains(rule.Spec.Match.Kinds, key.Kind) }),
+		func(object *store.Object) bool {
+			return rule.Mismatch(object) != "" || s.Namespace != "" && object.Home() != "" && object.Home() != s.Namespace
+		})
+	for _, object := range objects {
+		if why := whyStop(ctx, result.Cost); why != "" {
+			result.Stopped = fmt.Sprintf("It stopped after %d of %s: %s.", result.Evaluated, text.Count(len(objects), "object"), why)
+			break
+		}
+		attempt := s.engine.Try(rule, object)
+		result.Evaluated++
+		result.Cost += attempt.Cost
+		if attempt.Trouble != "" && len(troubles) < maxTroubles && !slices.Contains(troubles, attempt.Trouble) {
+			troubles = append(troubles, attempt.Trouble)
+			result.Warnings = append(result.Warnings, fmt.Sprintf("On %s, %s", object.Ref(), attempt.Trouble))
+		}
+		switch {
+		case attempt.Finding == nil && attempt.Trouble != "":
+			result.Unanswered++
+		case attempt.Finding == nil:
+		case attempt.Due.After(s.At):
+			if result.Waiting++; len(waiting) < trial.MaxMatches {
+				waiting = append(waiting, trial.Match{Finding: *attempt.Finding, FiresAt: attempt.Due})
+			}
+		default:
+			if result.Firing++; len(result.Matches) < trial.MaxMatches {
+				result.Matches = append(result.Matches, trial.Match{Finding: *attempt.Finding})
+			}
+		}
+	}
+	result.Matches = append(result.Matches, waiting[:min(len(waiting), trial.MaxMatches-len(result.Matches))]...)
+	return result
+}
+
+func whyStop(ctx context.Context, cost uint64) string {
+	switch {
+	case cost > trial.MaxCost:
+		return "the rule costs too much on all objects together; narrow its match or what it loops over"
+	case ctx.Err() != nil:
+		return "the time for one run is over; choose a namespace, or narrow the rule's match"
+	}
+	return ""
+}

@@ -1,0 +1,95 @@
+package rules
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/kinds"
+	"github.com/unstick-dev/unstick/internal/text"
+	"github.com/unstick-dev/unstick/internal/trial"
+	"github.com/unstick-dev/unstick/rules/internal/engine"
+	"github.com/unstick-dev/unstick/rules/internal/packed"
+	"github.com/unstick-dev/unstick/rules/internal/ruleset"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+// refusal is a reason not to evaluate that the person who asked can act on.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// stage holds the objects of one trial.
+type stage struct {
+	trial.Request
+	engine   *engine.Engine
+	packer   packed.Packer
+	bytes    int
+	warnings []string
+}
+
+// load reads the kinds that the rule needs, and no others.
+func (s *stage) load(ctx context.Context, b *bus.Bus, rule *ruleset.Rule) error {
+	heartbeat, err := b.LastHeartbeat(ctx, s.Cluster)
+	if err != nil {
+		return err
+	}
+	if heartbeat.Time.IsZero() || heartbeat.View.Retired {
+		return refusal("No collector reports that cluster; choose another.")
+	}
+	if silence := s.At.Sub(heartbeat.Time); silence > 4*bus.HeartbeatEvery {
+		s.warnings = append(s.warnings, "The collector was last heard "+text.Age(silence)+" ago, so the objects may be out of date.")
+	}
+	watched, view := heartbeat.View.Kinds, heartbeat.View
+	view.Kinds = nil
+	asked := slices.Concat(rule.Spec.Match.Kinds, rule.Env.Reads())
+	for _, name := range neededKinds(rule) {
+		kind := schemas.KindView{Kind: name, Reason: "the collector watches only the kinds that the running rules need"}
+		if i := slices.IndexFunc(watched, func(kind schemas.KindView) bool { return kind.Kind == name }); i >= 0 {
+			kind = watched[i]
+		}
+		if kind.State == schemas.KindCurrent {
+			if err := s.read(ctx, b, &kind); err != nil {
+				return err
+			}
+		} else if slices.Contains(asked, name) {
+			s.warnings = append(s.warnings, fmt.Sprintf("%s objects are not in view: %s.", name, kind.Reason))
+		}
+		view.Kinds = append(view.Kinds, kind)
+	}
+	s.engine.SetView(view)
+	s.engine.Advance(s.At)
+	return nil
+}
+
+func neededKinds(rule *ruleset.Rule) []string {
+	needed := (&ruleset.Set{All: []*ruleset.Rule{rule}}).Kinds()
+	for _, other := range rule.YieldsTo {
+		needed = append(needed, other.Env.Reads()...)
+	}
+	slices.Sort(needed)
+	return slices.Compact(needed)
+}
+
+// read narrows the view of a kind that it reads in one namespace only, so that a join beyond it is unknown and not empty.
+func (s *stage) read(ctx context.Context, b *bus.Bus, kind *schemas.KindView) error {
+	namespace := ""
+	if builtin, _ := kinds.Builtin(kind.Kind); builtin.Namespaced && s.Namespace != "" && kind.Covers(s.Namespace) {
+		namespace, kind.Namespaces = s.Namespace, []string{s.Namespace}
+	}
+	return b.ReadObjects(ctx, s.Cluster, kind.Kind, namespace, func(event bus.ObjectEvent) error {
+		if event.Type == schemas.EventObjectDeleted {
+			s.engine.Delete(event.Deleted)
+			return nil
+		}
+		if s.bytes += len(event.Object); s.bytes > trial.MaxObjectBytes {
+			return refusal(fmt.Sprintf("The rule needs more than %d MiB of objects. Choose a namespace, or run `unstick check --rules FILE`.", trial.MaxObjectBytes>>20))
+		}
+		// The rule worker reports a malformed object, and passes over it too.
+		if doc, err := s.packer.Pack(event.Object); err == nil {
+			_ = s.engine.Put(doc)
+		}
+		return nil
+	})
+}
