@@ -83,10 +83,25 @@ func (b *Bus) incidentReader(cluster string, each func(IncidentEvent) error) Rea
 		decoded, err := DecodeIncidentEvent(stored.Data)
 		if err != nil {
 			b.passOver(stored, err)
-			return nil
+			if decoded, err = b.readableBefore(stored); err != nil || decoded.Type == "" {
+				return err
+			}
 		}
 		return each(decoded)
 	}}
+}
+
+// readableBefore gives the state that a malformed event would hide, or none. Without it, the incident would open a second time.
+func (b *Bus) readableBefore(malformed Stored) (last IncidentEvent, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	err = b.Scan(ctx, IncidentStream, malformed.Subject, func(stored Stored) error {
+		if event, err := DecodeIncidentEvent(stored.Data); err == nil && stored.Sequence < malformed.Sequence {
+			last = event
+		}
+		return nil
+	})
+	return last, err
 }
 
 // EachIncident reads the state of a cluster's incidents, in the order of their last change.
