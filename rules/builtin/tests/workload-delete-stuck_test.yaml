@@ -219,3 +219,28 @@ spec:
         - {rule: workload-delete-stuck, object: StatefulSet/shop/db, mentions: [a finalizer holds its pods]}
         - {rule: pod-terminating-finalizer, object: Pod/shop/web}
       incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: the-garbage-collector-gets-a-moment-once-the-last-pod-goes
+spec:
+  rules: [workload-delete-stuck]
+  objects:
+    - kind: DaemonSet
+      metadata: {name: agent, namespace: shop, creationTimestamp: now-48h, deletionTimestamp: now-1h, finalizers: [foregroundDeletion]}
+    - kind: Pod
+      metadata:
+        name: agent-a
+        namespace: shop
+        creationTimestamp: now-48h
+        deletionTimestamp: now-1h
+        ownerReferences: [{kind: DaemonSet, name: agent, controller: true}]
+      spec: {nodeName: gone}
+      status: {phase: Running}
+  steps:
+    - expect: [{rule: workload-delete-stuck, object: DaemonSet/shop/agent, mentions: [a kubelet has not stopped]}]
+    - delete: [Pod/shop/agent-a]
+      expect: [{rule: workload-delete-stuck, object: DaemonSet/shop/agent, mentions: [a kubelet has not stopped]}]
+    - after: 30s
+      expect: [{rule: workload-delete-stuck, object: DaemonSet/shop/agent, mentions: [garbage collector has not], remediations: [remove-finalizer]}]

@@ -143,9 +143,20 @@ func (e *Engine) fire(w *watch, t timing, result verdict) {
 		f.clearSince, e.grouping.stale = time.Time{}, true
 	}
 	// What was said with everything in view is better than what can be said now.
-	if !e.scope.Reader.SawStale {
+	if !e.scope.Reader.SawStale && !e.justUnblocked(f, described) {
 		e.grouping.update(f, described)
 	}
+}
+
+// justUnblocked reports whether the last pod that held an object up has gone, and its finding has yet to clear.
+// The object is probably about to recover, and a new diagnosis would blame whatever has had no time to act.
+func (e *Engine) justUnblocked(f *finding, described description) bool {
+	cause := f.cause
+	if cause == nil || cause.object.Kind != "Pod" || !cause.object.Gone() || len(described.causes) > 0 || e.grouping.byRule[cause.report.Rule][cause.object] != cause {
+		return false
+	}
+	e.scope.Reader.Depend(store.FindingsOf(cause.report.Rule))
+	return true
 }
 
 func (e *Engine) endFinding(w *watch) {
