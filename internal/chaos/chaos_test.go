@@ -1,0 +1,86 @@
+package chaos
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/unstick-dev/unstick/internal/chaos/checker"
+)
+
+var (
+	seeds  = flag.String("seeds", "", "run long, with these `seeds`, separated by commas")
+	faults = flag.Int("faults", 50, "the `number` of faults for each seed")
+	guards = flag.Bool("guards", false, "also run unstick with each guard taken out")
+	keep   = flag.Bool("keep", false, "keep the logs of a run that passes")
+	// The default is long enough for a busy machine, and a delivery that fails again and again.
+	patience = flag.Duration("patience", 4*time.Minute, "how long to wait for any one outcome")
+)
+
+func TestMain(m *testing.M) {
+	if config := os.Getenv(natsVariable); config != "" {
+		if err := serveNATS(config); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		return
+	}
+	m.Run()
+}
+
+// short is two waves, with a fault of each family.
+var short = []string{
+	"kill the caller of tickets mid-call", "slack loses a reply", "webhook answers 5xx", "pause rules", "expire watches",
+	"kill all NATS nodes", "send malformed messages", "kill collector", "kill remediator", "cut actions from NATS",
+}
+
+func TestFaultsBreakNoPromise(t *testing.T) {
+	program := build(t)
+	if *seeds == "" {
+		r := newRun(t, 1, program)
+		r.conduct(short, 3)
+		r.judge(short)
+		return
+	}
+	t.Parallel()
+	var mu sync.Mutex
+	var total checker.Tally
+	t.Cleanup(func() { t.Log("in all: ", &total) })
+	for word := range strings.SplitSeq(*seeds, ",") {
+		seed, err := strconv.ParseUint(word, 10, 64)
+		if err != nil {
+			t.Fatalf("-seeds has %q; give numbers, like 1,2,3", word)
+		}
+		t.Run("seed "+word, func(t *testing.T) {
+			t.Parallel()
+			kinds, r := shuffled(seed, *faults), newRun(t, seed, program)
+			r.conduct(kinds, 6)
+			e := r.judge(kinds)
+			mu.Lock()
+			defer mu.Unlock()
+			total.Add(e)
+		})
+	}
+}
+
+// build starts compiling unstick, and gives a way to wait for it.
+func build(t *testing.T, flags ...string) func() (string, error) {
+	program := filepath.Join(t.TempDir(), "unstick")
+	built := sync.OnceValues(func() (string, error) {
+		args := append(append([]string{"build", "-buildvcs=false", "-ldflags=-w", "-o", program}, flags...), "../../cmd/unstick")
+		if output, err := exec.CommandContext(t.Context(), "go", args...).CombinedOutput(); err != nil {
+			return "", fmt.Errorf("building unstick: %w\n%s", err, output)
+		}
+		return program, nil
+	})
+	go func() { _, _ = built() }()
+	t.Cleanup(func() { _, _ = built() })
+	return built
+}
