@@ -23,7 +23,7 @@ func clustersCommand() *cobra.Command {
 
 func clustersListCommand() *cobra.Command {
 	var flags busFlags
-	cmd := &cobra.Command{Use: "list", Short: "List the clusters, with what their collectors see", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "list", Short: "List the clusters, with their rule workers and what their collectors see", Args: cobra.NoArgs}
 	flags.add(cmd)
 	output := outputFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -32,13 +32,36 @@ func clustersListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return write(cmd, *output, clusters, printClusters)
+			roster, err := b.Roster(ctx)
+			if err != nil {
+				return err
+			}
+			return write(cmd, *output, withWorkers(clusters, roster), printClusters)
 		})
 	}
 	return cmd
 }
 
-func printClusters(p *terminal.Printer, clusters []schemas.ClusterInfo) {
+type listedCluster struct {
+	schemas.ClusterInfo
+	// Worker is the host and process of the rule worker that has the cluster, if one does.
+	Worker string `json:"worker,omitempty"`
+}
+
+func withWorkers(clusters []schemas.ClusterInfo, roster []bus.Member) []listedCluster {
+	listed := make([]listedCluster, len(clusters))
+	for i, cluster := range clusters {
+		listed[i].ClusterInfo = cluster
+		for _, worker := range roster {
+			if _, holds := worker.Holds[cluster.Name]; holds {
+				listed[i].Worker = fmt.Sprintf("%s/%d", worker.Host, worker.PID)
+			}
+		}
+	}
+	return listed
+}
+
+func printClusters(p *terminal.Printer, clusters []listedCluster) {
 	rows := make([][]string, len(clusters))
 	for i, cluster := range clusters {
 		var unseen []string
@@ -47,17 +70,17 @@ func printClusters(p *terminal.Printer, clusters []schemas.ClusterInfo) {
 				unseen = append(unseen, kind.Kind)
 			}
 		}
-		rows[i] = []string{cluster.Name, cluster.Version, text.Age(time.Since(cluster.HeardAt)) + " ago", cmp.Or(strings.Join(unseen, ", "), "-")}
+		rows[i] = []string{cluster.Name, cluster.Version, text.Age(time.Since(cluster.HeardAt)) + " ago", cmp.Or(cluster.Worker, "none"), cmp.Or(strings.Join(unseen, ", "), "-")}
 	}
-	p.Table([]string{"NAME", "VERSION", "HEARD", "NOT IN VIEW"}, rows)
+	p.Table([]string{"NAME", "VERSION", "HEARD", "WORKER", "NOT IN VIEW"}, rows)
 }
 
 func clustersRemoveCommand() *cobra.Command {
 	var flags busFlags
 	cmd := &cobra.Command{
 		Use:   "remove NAME",
-		Short: "End a cluster's incidents and forget its objects",
-		Long:  "End a cluster's incidents and forget its objects. Stop its collector first: one that still runs brings the cluster back.",
+		Short: "End a cluster's incidents and forget its objects, history and proposals",
+		Long:  "End a cluster's incidents and forget its objects, history and proposals. Stop its collector first: one that still runs brings the cluster back.",
 		Args:  cobra.ExactArgs(1),
 	}
 	flags.add(cmd)
@@ -77,6 +100,10 @@ func clustersRemoveCommand() *cobra.Command {
 }
 
 func checkRemovable(ctx context.Context, b *bus.Bus, name string) error {
+	// A removal that failed halfway can be repeated.
+	if last, err := b.LastHeartbeat(ctx, name); err != nil || last.View.Retired {
+		return err
+	}
 	clusters, err := b.Clusters(ctx)
 	if err != nil {
 		return err

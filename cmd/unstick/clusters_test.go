@@ -25,10 +25,11 @@ func testRenaming(t *testing.T, pods held) {
 	if ended := hook.await(t, "web", "resolved").incident; ended.Reason != schemas.ResolvedRuleRemoved {
 		t.Errorf("it ended as %s", ended.Reason)
 	}
+	unstick(t, 0, "clusters", "remove", "old", "--data-dir", dataDir)
 	if !strings.Contains(second.ready().stderr.String(), "other=old") {
 		t.Error("the other cluster in the data folder was not pointed out")
 	}
-	if listed, _ := unstick(t, 0, "clusters", "list", "--data-dir", dataDir); strings.Contains(listed, "old") || !strings.Contains(listed, "new") {
+	if listed, _ := unstick(t, 0, "clusters", "list", "--data-dir", dataDir); strings.Contains(listed, "old") || !strings.Contains(listed, "new") || strings.Contains(listed, "none") {
 		t.Errorf("got %s", listed)
 	}
 }
