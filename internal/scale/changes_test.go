@@ -4,6 +4,7 @@ package scale
 
 import (
 	"flag"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -30,6 +31,8 @@ func sustain(b *testing.B, program string, workload func(*site) traffic) {
 		s := newSite(b, 30_000 / *divisor)
 		changes, w := workload(s), s.startWorker(program)
 		before, written, cpu, began := s.judged(), s.written, w.cpuSeconds(), time.Now()
+		own := process{b, os.Getpid()}
+		ownCPU := own.cpuSeconds()
 		var resident []float64
 		pace := time.NewTicker(5 * time.Millisecond)
 		for elapsed := time.Duration(0); elapsed < *duration; elapsed = time.Since(began) {
@@ -55,7 +58,8 @@ func sustain(b *testing.B, program string, workload func(*site) traffic) {
 		b.ReportMetric(float64(written)/ended.Sub(began).Seconds(), "written/s")
 		b.ReportMetric(100*float64(written-evaluated)/float64(written), "coalesced-%")
 		b.ReportMetric(time.Since(ended).Seconds(), "behind-s")
-		b.ReportMetric((w.cpuSeconds()-cpu)*1e6/float64(evaluated), "cpu-µs/change")
+		b.ReportMetric((w.cpuSeconds()-cpu)*1e6/float64(evaluated), "worker-µs/change")
+		b.ReportMetric((own.cpuSeconds()-ownCPU)*1e6/float64(written), "NATS+writer-µs/change")
 		// The highest of the second quarter and of the last. In the first, the heap finds its level.
 		quarter := len(resident) / 4
 		b.ReportMetric(slices.Max(resident[quarter:2*quarter]), "early-MiB")

@@ -37,8 +37,7 @@ func program(b *testing.B) string {
 
 // worker is a process with only the role `rules`.
 type worker struct {
-	b   *testing.B
-	pid int
+	process
 	// readyAfter is from its start until /readyz first answered 200.
 	readyAfter time.Duration
 	stop       func()
@@ -55,7 +54,7 @@ func (s *site) startWorker(program string) *worker {
 	cmd.Stderr = &log
 	began := time.Now()
 	must(s.b, cmd.Start())
-	w := &worker{b: s.b, pid: cmd.Process.Pid, stop: sync.OnceFunc(func() {
+	w := &worker{process: process{s.b, cmd.Process.Pid}, stop: sync.OnceFunc(func() {
 		_ = cmd.Process.Signal(os.Interrupt)
 		if err := cmd.Wait(); err != nil || s.b.Failed() || strings.Contains(log.String(), "WARN") {
 			s.b.Errorf("the worker ended with %v, and logged:\n%s", err, &log)
@@ -64,7 +63,11 @@ func (s *site) startWorker(program string) *worker {
 	s.b.Cleanup(w.stop)
 	request, err := http.NewRequestWithContext(s.b.Context(), http.MethodGet, "http://"+address+"/readyz", nil)
 	must(s.b, err)
+	// Asking more often would show in the worker's CPU time.
+	pace := time.NewTicker(50 * time.Millisecond)
+	defer pace.Stop()
 	await.Until(s.b, "the worker to be ready", func() bool {
+		<-pace.C
 		response, err := http.DefaultClient.Do(request)
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	})
@@ -72,21 +75,26 @@ func (s *site) startWorker(program string) *worker {
 	return w
 }
 
+type process struct {
+	b   *testing.B
+	pid int
+}
+
 // field reads the number that comes some words after a mark in one of the process's files.
 // A child's rusage would include the memory of this process.
-func (w *worker) field(file, mark string, skip int) float64 {
-	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", w.pid, file))
-	must(w.b, err)
+func (p process) field(file, mark string, skip int) float64 {
+	data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.pid, file))
+	must(p.b, err)
 	_, rest, _ := strings.Cut(string(data), mark)
 	number, err := strconv.ParseFloat(strings.Fields(rest)[skip], 64)
-	must(w.b, err)
+	must(p.b, err)
 	return number
 }
 
-func (w *worker) peakMiB() float64     { return w.field("status", "VmHWM:", 0) / 1024 }
-func (w *worker) residentMiB() float64 { return w.field("status", "VmRSS:", 0) / 1024 }
+func (p process) peakMiB() float64     { return p.field("status", "VmHWM:", 0) / 1024 }
+func (p process) residentMiB() float64 { return p.field("status", "VmRSS:", 0) / 1024 }
 
-func (w *worker) cpuSeconds() float64 {
+func (p process) cpuSeconds() float64 {
 	const user, system, ticksPerSecond = 11, 12, 100
-	return (w.field("stat", ") ", user) + w.field("stat", ") ", system)) / ticksPerSecond
+	return (p.field("stat", ") ", user) + p.field("stat", ") ", system)) / ticksPerSecond
 }

@@ -1,5 +1,5 @@
 // Package packed holds JSON in a compact form whose fields can be read without
-// decoding the rest. A pod takes about a third of the bytes of its JSON and has no
+// decoding the rest. A pod takes about two fifths of the bytes of its JSON and has no
 // pointers for the garbage collector to follow. The form lives only in memory.
 package packed
 
