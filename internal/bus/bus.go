@@ -52,6 +52,7 @@ type Bus struct {
 	// restore recreates each stream and table in use, should the server come back empty.
 	restore map[string]func(context.Context) error
 	handles map[string]jetstream.Stream
+	buckets map[string]openBucket
 	// unbroken ends at the next reconnection.
 	unbroken context.Context
 	broke    context.CancelFunc
@@ -63,6 +64,7 @@ func Connect(ctx context.Context, options Options) (*Bus, error) {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
 	b := &Bus{log: options.Log, options: options, restore: map[string]func(context.Context) error{}, handles: map[string]jetstream.Stream{}}
+	b.buckets = map[string]openBucket{}
 	b.unbroken, b.broke = context.WithCancel(context.Background())
 	conn, err := nats.Connect(options.URL, append([]nats.Option{
 		nats.Name("unstick"),

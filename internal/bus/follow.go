@@ -40,6 +40,12 @@ var errReachedEnd = errors.New("reached the end of the stream")
 
 // ReadAll reads what the stream holds now.
 func (b *Bus) ReadAll(ctx context.Context, reader Reader) error {
+	// All servers of a cluster must agree on a consumer, which slows a worker that takes over many empty ranges.
+	if b.conn.ConnectedClusterName() != "" && reader.Stream != ObjectStream {
+		if newest, err := b.lastMessage(ctx, reader.Stream, reader.Filter); err == nil && newest.Sequence == 0 {
+			return nil
+		}
+	}
 	reader.AtEnd = func() error { return errReachedEnd }
 	if err := b.Follow(ctx, reader); !errors.Is(err, errReachedEnd) {
 		return err

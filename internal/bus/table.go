@@ -26,6 +26,12 @@ type Row[T any] struct {
 
 // OpenTable opens the bucket unstick_NAME, creating it if need be.
 func OpenTable[T any](ctx context.Context, b *Bus, name, description string) (*Table[T], error) {
+	b.mu.Lock()
+	known := b.buckets[name]
+	b.mu.Unlock()
+	if time.Since(known.opened) < trustBucketFor {
+		return &Table[T]{bus: b, bucket: known.KeyValue}, nil
+	}
 	if _, err := b.Stream(ctx, tableConfig(name, description)); err != nil {
 		return nil, err
 	}
@@ -33,7 +39,18 @@ func OpenTable[T any](ctx context.Context, b *Bus, name, description string) (*T
 	if err != nil {
 		return nil, fmt.Errorf("bucket unstick_%s: %w", name, err)
 	}
+	b.mu.Lock()
+	b.buckets[name] = openBucket{bucket, time.Now()}
+	b.mu.Unlock()
 	return &Table[T]{bus: b, bucket: bucket}, nil
+}
+
+// trustBucketFor spares NATS a question for each cluster of a fleet. After it, a bucket that someone deleted is made again.
+const trustBucketFor = 10 * time.Second
+
+type openBucket struct {
+	jetstream.KeyValue
+	opened time.Time
 }
 
 // tableConfig is a bucket's stream, but without direct gets: any replica answers those, and one that lags gives an old row.
