@@ -3,6 +3,7 @@ VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo de
 PACKAGES  ?= ./...
 TESTFLAGS ?=
 BENCH     ?= .
+SEEDS     ?= 1,2,3,4
 
 # The chart's appVersion, which is the tag that it asks for.
 RELEASE       ?= $(shell sed -n 's/^appVersion: *"\{0,1\}\([^"]*\).*/\1/p' deploy/chart/Chart.yaml)
@@ -12,7 +13,7 @@ ARCHITECTURES ?= amd64 arm64
 LINTER = $(firstword $(wildcard .tools/bin/golangci-lint) golangci-lint)
 
 .DEFAULT_GOAL := build
-.PHONY: build test race lint generate tools lab bench image release verify help
+.PHONY: build test race lint generate tools lab bench chaos image release verify help
 
 build: ## Build bin/unstick, a static binary
 	CGO_ENABLED=0 $(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/unstick ./cmd/unstick
@@ -40,7 +41,10 @@ lab: build ## Run a local cluster with five stuck things until Ctrl-C
 	@bin/lab
 
 bench: ## Run the benchmarks that match BENCH, one package at a time
-	$(GO) test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem $(TESTFLAGS) $(PACKAGES)
+	$(GO) test -p 1 -timeout 2h -run '^$$' -bench '$(BENCH)' -benchmem $(TESTFLAGS) $(PACKAGES)
+
+chaos: ## Inject 50 faults for each of SEEDS, and show that the checker notices a missing guard
+	$(GO) test ./internal/chaos -v -count=1 -parallel 2 -timeout 1h $(TESTFLAGS) -seeds $(SEEDS) -guards
 
 image: ## Build dist/unstick-image.tar with no Docker engine; IMAGE=HOST/PATH PUSH=1 also pushes it
 	for arch in $(ARCHITECTURES); do \
