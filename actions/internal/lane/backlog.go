@@ -17,6 +17,8 @@ type job struct {
 	sequence uint64
 	// place keeps a delivery's turn when a newer task replaces its job.
 	place uint64
+	// urgency is kept here because start compares every job. It is negative while the same delivery is active.
+	urgency int
 }
 
 // maxRemembered bounds what is known of incidents that other workers may have finished.
@@ -42,10 +44,16 @@ func (b *backlog) finish(key store.Key, told schemas.Severity) {
 	if b.told[key] = told; told == "" {
 		delete(b.told, key)
 	}
+	if next := b.waiting[key]; next != nil {
+		next.urgency = b.urgency(next)
+	}
 }
 
 // urgency is 0 for an edit. A few critical incidents that keep changing would otherwise take every turn.
 func (b *backlog) urgency(j *job) int {
+	if b.active[j.Key] != nil {
+		return -1
+	}
 	if told, known := b.told[j.Key]; known && j.Severity.Rank() <= told.Rank() {
 		return 0
 	}
@@ -62,14 +70,14 @@ func (b *backlog) add(j *job) {
 		}
 		j.place = place
 	}
-	b.waiting[j.Key] = j
+	j.urgency, b.waiting[j.Key] = b.urgency(j), j
 }
 
 // start gives the job whose turn it is, or nil.
 func (b *backlog) start() *job {
 	var best *job
-	for key, j := range b.waiting {
-		if b.active[key] == nil && (best == nil || cmp.Or(cmp.Compare(b.urgency(best), b.urgency(j)), cmp.Compare(j.place, best.place)) < 0) {
+	for _, j := range b.waiting {
+		if j.urgency >= 0 && (best == nil || cmp.Or(cmp.Compare(best.urgency, j.urgency), cmp.Compare(j.place, best.place)) < 0) {
 			best = j
 		}
 	}
