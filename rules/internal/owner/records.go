@@ -10,11 +10,15 @@ import (
 	"reflect"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/rules/internal/engine"
 )
 
 const sightingsTable, sightingsDescription = "sightings", "When rules without `since` were first seen to hold"
+
+const sightingsAtOnce = 32
 
 // records are what an owner stores beside incidents: first sightings, and its status for the API.
 type records struct {
@@ -45,19 +49,24 @@ func (r *records) sightings(ctx context.Context) ([]engine.Sighting, error) {
 	return sightings, err
 }
 
-func (r *records) saveSightings(ctx context.Context, sightings []engine.Sighting) (err error) {
-	for _, s := range sightings {
-		sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{s.Rule, s.Kind, s.Namespace, s.Name, s.UID}))
-		if key := bus.Key(r.cluster, hex.EncodeToString(sum[:16])); s.At.IsZero() {
-			err = r.sighted.Delete(ctx, key)
-		} else {
-			err = r.sighted.Put(ctx, key, s)
-		}
-		if err != nil {
-			return err
-		}
+// saveSightings writes several at a time: thousands can begin together, and evaluation waits meanwhile.
+func (r *records) saveSightings(ctx context.Context, sightings []engine.Sighting) error {
+	if len(sightings) == 0 {
+		return nil
 	}
-	return nil
+	writes, writing := errgroup.WithContext(ctx)
+	writes.SetLimit(sightingsAtOnce)
+	for _, s := range sightings {
+		writes.Go(func() error {
+			sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{s.Rule, s.Kind, s.Namespace, s.Name, s.UID}))
+			key := bus.Key(r.cluster, hex.EncodeToString(sum[:16]))
+			if s.At.IsZero() {
+				return r.sighted.Delete(writing, key)
+			}
+			return r.sighted.Put(writing, key, s)
+		})
+	}
+	return writes.Wait()
 }
 
 func (r *records) saveStatus(ctx context.Context, status bus.ClusterStatus, failures map[string]string) error {
