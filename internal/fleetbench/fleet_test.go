@@ -170,6 +170,7 @@ func (f *fleet) measureReads() {
 		f.b.ReportMetric(time.Since(began).Seconds(), name+"-s")
 		return body
 	}
+	read("console", f.front, "/")
 	read("api", f.front, "/api/v1/incidents")
 	series := 0
 	for _, worker := range f.workers {
@@ -179,8 +180,11 @@ func (f *fleet) measureReads() {
 }
 
 func (f *fleet) measureTakeovers() {
+	cpu := func() float64 { return sum(slices.Concat(f.nats, f.workers[1:]), (*process).cpuSeconds) }
+	before := cpu()
 	must(f.b, f.workers[0].cmd.Process.Kill())
 	f.b.ReportMetric(awaitJudged(f.b, f.sites, time.Now()), "after-kill-s")
+	f.b.ReportMetric(cpu()-before, "after-kill-cpu-s")
 	must(f.b, f.workers[1].cmd.Process.Signal(os.Interrupt))
 	f.b.ReportMetric(awaitJudged(f.b, f.sites, time.Now()), "after-stop-s")
 	f.b.ReportMetric(f.workers[2].residentMiB(), "last-worker-MiB")

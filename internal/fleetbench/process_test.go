@@ -35,7 +35,10 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		panic(err)
 	}
-	s := server.New(options) //nolint:staticcheck // A bad configuration may as well panic here.
+	s, err := server.NewServer(options)
+	if err != nil {
+		panic(err)
+	}
 	s.ConfigureLogger()
 	s.Start()
 	s.WaitForShutdown()

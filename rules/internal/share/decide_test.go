@@ -64,13 +64,20 @@ func (f *fleet) pass(d time.Duration) {
 		ids := slices.Sorted(maps.Keys(f.workers))
 		f.random.Shuffle(len(ids), func(i, j int) { ids[i], ids[j] = ids[j], ids[i] })
 		for _, id := range ids {
-			for f.round(f.workers[id]) {
-			}
+			f.rounds(f.workers[id])
 		}
+		// A worker looks more often while a cluster is vacant.
 		for _, id := range ids {
-			for f.workers[id].unsettled && f.round(f.workers[id]) {
+			if f.workers[id].unsettled {
+				f.rounds(f.workers[id])
 			}
 		}
+	}
+}
+
+func (f *fleet) rounds(d *decider) {
+	for again := true; again; {
+		again = f.round(d)
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 // Leases run on the server's clock, so these waits use the real one.
 const (
 	roundEvery, roundAloneEvery = time.Second, 2 * time.Second
-	roundTimeout                = 2 * time.Second
+	writeTimeout, readTimeout   = 2 * time.Second, 3 * time.Second
 	// A worker that has had no round for doubtAfter mistrusts the roster for a while. After abandonAfter
 	// it lets everything go, well before it would take its own deafness for a collector's silence.
 	doubtAfter, abandonAfter = 4 * time.Second, 30 * time.Second
@@ -117,13 +117,15 @@ func (s *Sharer) Run(ctx context.Context, b *bus.Bus, work Work) {
 // round writes before it reads. Of two workers that reach for one cluster, at least one therefore sees the other.
 func (s *Sharer) round(ctx context.Context, b *bus.Bus) (pause time.Duration, err error) {
 	began := time.Now()
-	attempt, cancel := context.WithTimeout(ctx, roundTimeout)
+	writing, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	revision, err := b.Enrol(attempt, s.describe(began))
+	revision, err := b.Enrol(writing, s.describe(began))
 	if err != nil {
 		return 0, err
 	}
-	roster, err := b.Roster(attempt)
+	reading, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	roster, err := b.Roster(reading)
 	if err != nil {
 		return 0, err
 	}
