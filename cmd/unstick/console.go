@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"k8s.io/utils/clock"
 
@@ -16,6 +15,9 @@ import (
 	"github.com/unstick-dev/unstick/rules"
 	"github.com/unstick-dev/unstick/schemas"
 )
+
+// latestAudit is how many events the audit page reaches back.
+const latestAudit = 1000
 
 // pages is nil without the console role. It must be called before the reloader runs.
 func (p *process) pages(b *bus.Bus) *console.Pages {
@@ -43,12 +45,18 @@ func consolePages(b *bus.Bus, clock clock.PassiveClock, inForce func() *rules.Se
 			}
 			return desk.Proposals(ctx, cluster, incident)
 		},
-		Audit: func(ctx context.Context, proposal string, since time.Time) ([]schemas.AuditEvent, error) {
+		Audit: func(ctx context.Context, proposal string, each func(schemas.AuditEvent)) error {
 			desk, err := remediation.OpenDesk(ctx, b, clock)
 			if err != nil {
-				return nil, err
+				return err
+			} else if proposal == "" {
+				return b.LatestAudit(ctx, latestAudit, each)
 			}
-			return desk.Audit(ctx, remediation.AuditFilter{Proposal: proposal, Since: since})
+			events, err := desk.Audit(ctx, remediation.AuditFilter{Proposal: proposal})
+			for _, event := range events {
+				each(event)
+			}
+			return err
 		},
 		Pauses: func(ctx context.Context) ([]schemas.Pause, error) {
 			desk, err := remediation.OpenDesk(ctx, b, clock)

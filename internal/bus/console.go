@@ -1,6 +1,11 @@
 package bus
 
-import "context"
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/unstick-dev/unstick/schemas"
+)
 
 // IncidentEvents reads the events that are kept of one incident, oldest first.
 func (b *Bus) IncidentEvents(ctx context.Context, cluster, id string, each func(IncidentEvent)) error {
@@ -11,6 +16,24 @@ func (b *Bus) IncidentEvents(ctx context.Context, cluster, id string, each func(
 		}
 		return nil
 	})
+}
+
+// LatestAudit reads the end of the audit trail, oldest first and each event once, however long the trail is.
+func (b *Bus) LatestAudit(ctx context.Context, most uint64, each func(schemas.AuditEvent)) error {
+	const name = "UNSTICK_AUDIT"
+	stream, err := b.js.Stream(ctx, name)
+	if err != nil {
+		return err
+	}
+	seen := map[string]bool{}
+	return b.ReadAll(ctx, Reader{Stream: name, Filter: "unstick.>", From: max(stream.CachedInfo().State.LastSeq, most) - most + 1, Each: func(stored Stored) error {
+		var event schemas.AuditEvent
+		if json.Unmarshal(stored.Data, &event) == nil && event.Type != "" && !seen[event.Source+event.ID] {
+			seen[event.Source+event.ID] = true
+			each(event)
+		}
+		return nil
+	}})
 }
 
 // ReadObjects reads the current state of one kind: in a namespace, or with "" all of it.

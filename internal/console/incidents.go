@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/a-h/templ"
 
@@ -94,8 +93,8 @@ func (s *server) remedies(cluster, id string) (proposals page.Read[[]schemas.Pro
 	proposals = shared(s.reads, "proposals "+bus.Key(cluster, id), func(ctx context.Context) ([]schemas.Proposal, error) { return s.Pages.Proposals(ctx, cluster, id) })
 	for _, proposal := range proposals.Value[max(len(proposals.Value)-maxProposals, 0):] {
 		steps := shared(s.reads, "audit "+bus.Token(proposal.ID), func(ctx context.Context) ([]timeline.Record, error) {
-			events, err := s.Pages.Audit(ctx, proposal.ID, time.Time{})
-			return timeline.Fold(timeline.Records(events)), err
+			records, err := s.records(ctx, proposal.ID)
+			return timeline.Fold(records), err
 		})
 		if audit = append(audit, steps.Value...); steps.Failed {
 			proposals.Failed = true

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/a-h/templ"
 
@@ -16,8 +15,6 @@ import (
 	"github.com/unstick-dev/unstick/internal/console/internal/timeline"
 	"github.com/unstick-dev/unstick/schemas"
 )
-
-const auditReach = 30 * 24 * time.Hour
 
 var errDisconnected = errors.New("not connected")
 
@@ -65,8 +62,8 @@ func (s *server) rules(_ *http.Request, f page.Frame) (int, templ.Component) {
 	return http.StatusOK, page.NewRules(f, s.Pages.Rules().List(), clusters.Value).Page()
 }
 
-func (s *server) pipeline(_ *http.Request, f page.Frame) (int, templ.Component) {
-	shown := page.Health{Frame: f}
+func (s *server) pipeline(r *http.Request, f page.Frame) (int, templ.Component) {
+	shown := page.Health{Frame: f, Number: pageNumber(r)}
 	for _, name := range slices.Sorted(maps.Keys(s.Roles)) {
 		shown.Roles = append(shown.Roles, page.Role{Name: name, Ready: s.Roles[name]()})
 	}
@@ -74,6 +71,7 @@ func (s *server) pipeline(_ *http.Request, f page.Frame) (int, templ.Component) 
 	reading.Go(func() { shown.Clusters = s.clusters() })
 	reading.Go(func() { shown.Queues = shared(s.reads, "queues", s.Pages.Queues) })
 	reading.Go(func() { shown.Pauses = shared(s.reads, "pauses", s.Pages.Pauses) })
+	reading.Go(func() { shown.Storage = shared(s.reads, "storage", s.Bus.Usage) })
 	shown.NATS = shared(s.reads, "health", func(ctx context.Context) (string, error) {
 		if !s.Bus.Connected() {
 			return "the connection is lost, and is being tried again", errDisconnected
@@ -100,11 +98,16 @@ func (s *server) silences(r *http.Request, f page.Frame) (int, templ.Component) 
 	return http.StatusOK, page.Silences(f, shared(s.reads, "silences", s.Pages.Silences), pageNumber(r))
 }
 
+func (s *server) records(ctx context.Context, proposal string) (records []timeline.Record, err error) {
+	err = s.Pages.Audit(ctx, proposal, func(event schemas.AuditEvent) { records = append(records, timeline.RecordOf(event)) })
+	return records, err
+}
+
 func (s *server) audit(r *http.Request, f page.Frame) (int, templ.Component) {
 	records := shared(s.reads, "audit", func(ctx context.Context) ([]timeline.Record, error) {
-		events, err := s.Pages.Audit(ctx, "", f.Now.Add(-auditReach))
-		slices.Reverse(events)
-		return timeline.Records(events), err
+		records, err := s.records(ctx, "")
+		slices.Reverse(records)
+		return records, err
 	})
 	return http.StatusOK, page.Audit(f, records, pageNumber(r))
 }

@@ -24,8 +24,8 @@ type Pages struct {
 	Queues     func(context.Context) ([]reading.Queue, error)
 	Silences   func(context.Context) ([]schemas.Silence, error)
 	Proposals  func(ctx context.Context, cluster, incident string) ([]schemas.Proposal, error)
-	// Audit gives the events of a proposal, or with "" of all, oldest first.
-	Audit  func(ctx context.Context, proposal string, since time.Time) ([]schemas.AuditEvent, error)
+	// Audit gives the events of a proposal, or with "" the latest of all, oldest first.
+	Audit  func(ctx context.Context, proposal string, each func(schemas.AuditEvent)) error
 	Pauses func(context.Context) ([]schemas.Pause, error)
 	// Banner, if set, heads every page.
 	Banner string

@@ -94,6 +94,9 @@ type Health struct {
 	Clusters Read[[]Cluster]
 	Queues   Read[[]reading.Queue]
 	Pauses   Read[[]schemas.Pause]
+	Storage  Read[[]bus.StreamUsage]
+	// Number is that of the page of clusters.
+	Number int
 }
 
 // Role is one of this process's.
@@ -105,6 +108,23 @@ type Role struct {
 // troubledFirst keeps the order among equals.
 func (h Health) troubledFirst() []Cluster {
 	return slices.SortedStableFunc(slices.Values(h.Clusters.Value), func(a, b Cluster) int { return cmp.Compare(b.Trouble(h.Now), a.Trouble(h.Now)) })
+}
+
+// fullest gives the few streams that are nearest to their bounds.
+func (h Health) fullest() []bus.StreamUsage {
+	sorted := slices.SortedFunc(slices.Values(h.Storage.Value), func(a, b bus.StreamUsage) int {
+		return cmp.Or(cmp.Compare(share(b), share(a)), cmp.Compare(a.Stream, b.Stream))
+	})
+	return sorted[:min(len(sorted), 4)]
+}
+
+func share(usage bus.StreamUsage) float64 { return float64(usage.Bytes) / float64(max(usage.Bound, 1)) }
+
+func storageState(usage bus.StreamUsage) (tone, label string) {
+	if share(usage) > 0.8 {
+		return "critical", "nearly full"
+	}
+	return "good", "has room"
 }
 
 // lateAfter is how long due work may wait before its queue counts as behind.

@@ -18,33 +18,29 @@ type Record struct {
 	Step, Action, Targets, By, Detail string
 }
 
-// Records keeps the events' order.
-func Records(events []schemas.AuditEvent) []Record {
-	records := make([]Record, len(events))
-	for i, event := range events {
-		data := event.Data
-		r := Record{
-			At: event.Time, Tone: Noted, Cluster: strings.TrimPrefix(event.Source, schemas.Source("")), Incident: data.Proposal.Incident, Proposal: data.Proposal.ID,
-			Step:   strings.TrimSuffix(strings.TrimPrefix(event.Type, "dev.unstick.remediation."), ".v1"),
-			Action: Action(data.Proposal), Targets: Targets(data.Proposal), By: data.Actor.String(), Detail: data.Reason,
-		}
-		if data.MachineOff {
-			r.Detail = join("; ", "confirms that the machine is off", r.Detail)
-		}
-		if len(data.LeaveOut) > 0 {
-			r.Detail = join("; ", "leaves out "+text.Count(len(data.LeaveOut), "target"), r.Detail)
-		}
-		switch event.Type {
-		case schemas.EventRemediationSucceeded:
-			r.Tone = Good
-		case schemas.EventRemediationFailed, schemas.EventRemediationRefused:
-			r.Tone = Bad
-		case schemas.EventRemediationDenied, schemas.EventRemediationExpired:
-			r.Tone = Plain
-		}
-		records[i] = r
+// RecordOf keeps none of the event's targets.
+func RecordOf(event schemas.AuditEvent) Record {
+	data := event.Data
+	r := Record{
+		At: event.Time, Tone: Noted, Cluster: strings.TrimPrefix(event.Source, schemas.Source("")), Incident: data.Proposal.Incident, Proposal: data.Proposal.ID,
+		Step:   strings.TrimSuffix(strings.TrimPrefix(event.Type, "dev.unstick.remediation."), ".v1"),
+		Action: Action(data.Proposal), Targets: Targets(data.Proposal), By: data.Actor.String(), Detail: data.Reason,
 	}
-	return records
+	if data.MachineOff {
+		r.Detail = join("; ", "confirms that the machine is off", r.Detail)
+	}
+	if len(data.LeaveOut) > 0 {
+		r.Detail = join("; ", "leaves out "+text.Count(len(data.LeaveOut), "target"), r.Detail)
+	}
+	switch event.Type {
+	case schemas.EventRemediationSucceeded:
+		r.Tone = Good
+	case schemas.EventRemediationFailed, schemas.EventRemediationRefused:
+		r.Tone = Bad
+	case schemas.EventRemediationDenied, schemas.EventRemediationExpired:
+		r.Tone = Plain
+	}
+	return r
 }
 
 // Action names a proposal's action with its arguments.

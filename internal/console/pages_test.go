@@ -1,0 +1,195 @@
+package console
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"github.com/unstick-dev/unstick/collector"
+	"github.com/unstick-dev/unstick/internal/await"
+	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/bus/bustest"
+	"github.com/unstick-dev/unstick/internal/trial"
+	"github.com/unstick-dev/unstick/rules"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+// collect stands in for the collector of prod.
+func (s *site) collect(clock *clocktesting.FakeClock, kinds []string, objects ...[]byte) {
+	s.t.Helper()
+	player, err := collector.Play(s.t.Context(), s.Bus, collector.Options{Cluster: "prod", Clock: clock, Log: s.Log})
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer player.Close()
+	var view schemas.View
+	for _, kind := range kinds {
+		view.Kinds = append(view.Kinds, schemas.KindView{Kind: kind, State: schemas.KindCurrent})
+	}
+	if err := player.Show(objects, view); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s *site) try(form url.Values) (int, string) {
+	s.t.Helper()
+	return s.read(http.PostForm(s.url+"/playground", form)) //nolint:bodyclose // read closes it.
+}
+
+func TestTheAPIGivesWholeOpenIncidentsAtOnce(t *testing.T) {
+	s := newSite(t, bustest.New(t), desk{})
+	mild, grave := lostNode("a", "1", "n1", 0), lostNode("b", "1", "n2", 3)
+	mild.Severity = schemas.SeverityInfo
+	for _, c := range []struct {
+		published schemas.Incident
+		want      []schemas.Incident
+	}{{mild, []schemas.Incident{mild}}, {grave, []schemas.Incident{grave, mild}}, {resolved(grave, noon), []schemas.Incident{mild}}, {resolved(mild, noon), []schemas.Incident{}}} {
+		s.publish(c.published, noon)
+		want, _ := json.Marshal(schemas.Report{At: noon, Warnings: []string{}, Incidents: c.want})
+		var got, wanted any
+		_, body := s.get("/api/v1/incidents")
+		if err := errors.Join(json.Unmarshal([]byte(body), &got), json.Unmarshal(want, &wanted)); err != nil || !reflect.DeepEqual(got, wanted) {
+			t.Errorf("%v: got %s, want %s", err, body, want)
+		}
+	}
+}
+
+func TestNothingIsStuckOnlyWhileThePipelineWorks(t *testing.T) {
+	t.Parallel()
+	clock := clocktesting.NewFakeClock(noon)
+	s := newSiteAt(t, bustest.New(t), desk{}, clock)
+	s.collect(clock, []string{"Pod"})
+	s.shows("/", "prod (no rule worker)")
+	s.shows("/", "the view is incomplete")
+	set, _ := builtin()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		set.Worker(rules.WorkerOptions{Clock: clocktesting.NewFakeClock(noon), Log: s.Log}).Run(t.Context(), s.Bus)
+	}()
+	t.Cleanup(func() { <-done })
+	s.shows("/", "Nothing is stuck")
+	clock.Step(time.Minute)
+	s.shows("/", "prod (collector silent)")
+}
+
+func TestTheListOutlastsNATSAndSaysSo(t *testing.T) {
+	t.Parallel()
+	nats := bustest.Start(t)
+	s := newSite(t, nats.Connect(), desk{})
+	s.publish(lostNode("prod", "1", "n1", 0), noon)
+	s.shows("/", "Node n1")
+	nats.Stop()
+	if _, body := s.get("/"); !strings.Contains(body, "Node n1") || !strings.Contains(body, "as they were last known") {
+		t.Error(body)
+	}
+	nats.Resume()
+	await.Until(t, "the connection", s.Bus.Connected)
+	s.publish(lostNode("prod", "2", "n2", 0), noon)
+	s.shows("/", "Node n2")
+}
+
+func TestWhatCannotBeReadIsNotShownAsNone(t *testing.T) {
+	s := newSite(t, bustest.New(t), desk{err: errors.New("refused")})
+	s.publish(lostNode("prod", "1", "n1", 0), noon)
+	for _, path := range []string{"/dead-letters", "/silences", "/audit", "/health", "/incidents/prod/1"} {
+		if _, body := s.get(path); !strings.Contains(body, "cannot be read from NATS") || strings.Contains(body, "No delivery") || strings.Contains(body, "Nothing is") {
+			t.Errorf("%s: %s", path, body)
+		}
+	}
+}
+
+func TestResolvedIncidentsAreForgottenWithTheStreams(t *testing.T) {
+	clock := clocktesting.NewFakeClock(noon)
+	s := newSiteAt(t, bustest.New(t), desk{}, clock)
+	s.publish(resolved(lostNode("prod", "1", "n1", 0), noon), noon)
+	s.publish(lostNode("prod", "2", "n2", 0), noon)
+	s.shows("/", "Node n1")
+	clock.Step(15 * 24 * time.Hour)
+	if _, body := s.get("/"); strings.Contains(body, "Node n1") || !strings.Contains(body, "Node n2") {
+		t.Error(body)
+	}
+}
+
+func TestLiveConnectionsAreBoundedAndEndWithTheToken(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, bustest.New(t), desk{})
+	for range maxListeners - 1 {
+		s.listeners <- struct{}{}
+	}
+	last, err := http.Get(s.url + "/live")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer last.Body.Close()
+	events := bufio.NewScanner(last.Body)
+	if events.Scan(); events.Text() != "data: 0" || !strings.HasPrefix(last.Header.Get("Content-Security-Policy"), "default-src 'none'") {
+		t.Errorf("got %q, %v", events.Text(), last.Header)
+	}
+	if status, _ := s.get("/live"); status != http.StatusServiceUnavailable {
+		t.Errorf("one too many got %d", status)
+	}
+	s.access.Store(&Access{token: token})
+	s.publish(lostNode("prod", "1", "n1", 0), noon)
+	await.Until(t, "the connection to end", func() bool { return len(s.listeners) < maxListeners })
+}
+
+func TestThePlaygroundsLimitsLoseNoEdit(t *testing.T) {
+	s := newSite(t, bustest.New(t), desk{})
+	expect := func(form url.Values, wantStatus int, wanted ...string) {
+		t.Helper()
+		status, body := s.try(form)
+		for _, want := range wanted {
+			if status != wantStatus || !strings.Contains(body, want) {
+				t.Errorf("want %d and %q, got %d: %.3000s", wantStatus, want, status, body)
+			}
+		}
+	}
+	expect(url.Values{"rule": {starter}}, http.StatusOK, "no mistakes", "slow-to-terminate")
+	expect(url.Values{"rule": {starter}, "cluster": {"*"}}, http.StatusBadRequest, "No collector reports", "slow-to-terminate")
+	expect(url.Values{"rule": {starter + strings.Repeat("#", trial.MaxRuleBytes)}}, http.StatusRequestEntityTooLarge, "at most 32 KiB", "slow-to-terminate")
+	expect(url.Values{"rule": {strings.Repeat("a", maxTrialForm)}}, http.StatusRequestEntityTooLarge, "at most 32 KiB")
+	s.trials <- struct{}{}
+	expect(url.Values{"rule": {starter}}, http.StatusTooManyRequests, "rule is running", "slow-to-terminate")
+}
+
+func TestARuleResourceIsListedAndCanBeEdited(t *testing.T) {
+	s := newSite(t, bustest.New(t), desk{})
+	s.collect(clocktesting.NewFakeClock(noon), []string{schemas.RuleKind},
+		[]byte(`{"apiVersion":"unstick.dev/v1","kind":"Rule","metadata":{"name":"ours","uid":"1"},"spec":{"match":{"kinds":["Pod"]},"when":"oops","summary":"s"}}`))
+	statuses, err := s.Bus.Statuses(t.Context())
+	if err == nil {
+		err = statuses.Put(t.Context(), "prod", bus.ClusterStatus{Cluster: "prod", Resources: []bus.RuleResource{{Name: "ours", Status: schemas.RuleStatus{Error: "unknown name oops"}}}})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.shows("/rules", "does not compile")
+	s.shows("/rules", "/playground?cluster=prod&amp;rule=ours")
+	s.shows("/playground?cluster=prod&rule=ours", "when: oops")
+	s.shows("/playground?cluster=prod&rule=other", "does not have that rule")
+}
+
+func TestReadsAreSharedAndThenDropped(t *testing.T) {
+	t.Parallel()
+	r, reads := newReads(t.Context(), nil), 0
+	read := func() int {
+		return shared(r, "key", func(context.Context) (int, error) { reads++; return reads, nil }).Value
+	}
+	if first, second := read(), read(); first != second {
+		t.Errorf("got %d and %d", first, second)
+	}
+	await.Until(t, "the answer to be dropped", func() bool {
+		_, held := r.answers.Load("key")
+		return !held
+	})
+}

@@ -1,0 +1,119 @@
+package rules_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/bus/bustest"
+	"github.com/unstick-dev/unstick/internal/trial"
+	"github.com/unstick-dev/unstick/rules"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+var trialTime = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+
+// trialCluster has a lost node with 60 pods that cannot go, in the namespaces a and b.
+func trialCluster(t *testing.T) (*bus.Bus, *rules.Set) {
+	b := bustest.New(t)
+	publish := func(subject, eventType, data string) {
+		message, err := bus.Envelope{Type: eventType, Cluster: "prod", ID: subject, Time: trialTime}.Message(subject, []byte(data))
+		if err == nil {
+			_, err = b.JetStream().PublishMsg(t.Context(), message)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	publish(bus.ObjectSubject("prod", "Node", "", "n1"), schemas.EventObjectUpdated, `{"apiVersion":"v1","kind":"Node","metadata":{"name":"n1","uid":"n1"}}`)
+	for i := range 60 {
+		namespace, name := []string{"a", "b"}[i%2], fmt.Sprint("p", i)
+		publish(bus.ObjectSubject("prod", "Pod", namespace, name), schemas.EventObjectUpdated, fmt.Sprintf(
+			`{"apiVersion":"v1","kind":"Pod","metadata":{"namespace":%q,"name":%q,"uid":%[2]q,"deletionTimestamp":%q},"spec":{"nodeName":"n1"}}`,
+			namespace, name, trialTime.Add(-time.Duration(i)*time.Minute).Format(time.RFC3339)))
+	}
+	publish(bus.ObjectSubject("prod", "Pod", "a", "gone"), schemas.EventObjectDeleted, `{"apiVersion":"v1","kind":"Pod","namespace":"a","name":"gone","uid":"gone"}`)
+	publish(bus.SyncedSubject("prod"), schemas.EventCollectorSynced, `{"kinds":[{"kind":"Pod","state":"current"},{"kind":"Node","state":"current"}]}`)
+	set, err := rules.Load(rules.Sources{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b, set
+}
+
+func trialRule(kind, when string, more ...string) string {
+	return fmt.Sprintf("apiVersion: unstick.dev/v1\nkind: Rule\nmetadata: {name: mine}\nspec:\n  match: {kinds: [%s]}\n  summary: found\n  when: '%s'\n  %s\n", kind, when, strings.Join(more, "\n  "))
+}
+
+func TestTryingARule(t *testing.T) {
+	b, set := trialCluster(t)
+	lost := set.Source("pod-terminating-node-lost")
+	costly := strings.Repeat("object.node().pods().all(p, ", 4) + "true" + strings.Repeat(")", 4)
+	for _, c := range []struct {
+		request trial.Request
+		want    []string
+	}{
+		{trial.Request{Rule: lost}, []string{"Evaluated:60 Firing:50 Waiting:10 Unanswered:0", "node n1 is not Ready"}},
+		{trial.Request{Rule: lost, Namespace: "a"}, []string{"Evaluated:30 Firing:25 Waiting:5"}},
+		{trial.Request{Rule: lost, Namespace: ">"}, []string{"Evaluated:0 "}},
+		{trial.Request{Rule: lost, At: trialTime.Add(time.Hour)}, []string{"Firing:60", "last heard 1h ago"}},
+		{trial.Request{Rule: lost, Cluster: "other"}, []string{"No collector reports"}},
+		{trial.Request{Rule: trialRule("Node", "object.pods().size() == 60")}, []string{"Firing:1"}},
+		{trial.Request{Rule: trialRule("Node", "object.pods().size() < 60"), Namespace: "a"}, []string{"Firing:0 Waiting:0 Unanswered:1", "Pod objects are not in view"}},
+		{trial.Request{Rule: trialRule("Service", "true")}, []string{"Evaluated:0 ", "Service objects are not in view"}},
+		{trial.Request{Rule: trialRule("Pod", "object.spec.containers[3].name == \"\"")}, []string{"Unanswered:60", "On Pod a/p0, when: "}},
+		{trial.Request{Rule: trialRule("Pod", "true", "causedBy: [{rule: theirs}]"), Others: []string{"theirs"}}, []string{"Firing:60"}},
+		{trial.Request{Rule: trialRule("Pod", "true", "causedBy: [{rule: theirs}]")}, []string{`there is no rule "theirs"`}},
+		{trial.Request{Rule: trialRule("Pod", "true", "yieldsTo: [mine]")}, []string{"a cycle of yieldsTo"}},
+		{trial.Request{Rule: trialRule("Pod", "object.spce")}, []string{"rule:7:", "did you mean spec?"}},
+		{trial.Request{Rule: lost + "---\n" + lost}, []string{"a second rule"}},
+		{trial.Request{Rule: "# nothing"}, []string{"there is no rule here"}},
+		{trial.Request{Rule: trialRule("Pod", "object.metadata.name == \"p0\" && "+costly)}, []string{"Unanswered:1", "exceeds the cost limit"}},
+		{trial.Request{Rule: trialRule("Pod", `"0123456789".replace("", "0123456789").replace("", "0123456789").replace("", "0123456789").replace("", "0123456789").replace("", "0123456789") == object.metadata.name`)}, []string{"of 60 objects: the rule costs too much"}},
+	} {
+		if c.request.Cluster == "" {
+			c.request.Cluster = "prod"
+		}
+		if c.request.At.IsZero() {
+			c.request.At = trialTime
+		}
+		result, err := set.Try(t.Context(), b, c.request)
+		for _, want := range c.want {
+			if got := fmt.Sprintf("%+v", result); err != nil || !strings.Contains(got, want) || len(result.Matches) > trial.MaxMatches {
+				t.Errorf("%.300s\nwant %q, got %v, %.500s %q", c.request.Rule, want, err, got, result.Warnings)
+			}
+		}
+	}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if result, err := set.Try(ended, b, trial.Request{Rule: lost, Cluster: "prod", At: trialTime}); err == nil && result.Stopped == "" {
+		t.Errorf("it ran out of time, and gave %+v", result)
+	}
+}
+
+func TestEverySourceCanBeTried(t *testing.T) {
+	path, first := filepath.Join(t.TempDir(), "rules.yaml"), trialRule("Pod", "true", "# as I wrote it")
+	listed := `{kind: List, items: [{apiVersion: unstick.dev/v1, kind: Rule, metadata: {name: listed}, spec: {match: {kinds: [Pod]}, when: "true", summary: s}}]}`
+	if err := os.WriteFile(path, []byte("---\n"+first+"---\n"+listed), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	set, err := rules.Load(rules.Sources{Paths: []string{path}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := set.Source("mine"); got != first || !slices.ContainsFunc(set.List(), func(rule schemas.RuleInfo) bool { return rule.Name == "listed" }) {
+		t.Errorf("got %q", got)
+	}
+	for _, rule := range set.List() {
+		source := set.Source(rule.Name)
+		if result, err := set.Try(t.Context(), nil, trial.Request{Rule: source}); err != nil || len(result.Problems) > 0 || !strings.Contains(source, rule.Name) {
+			t.Errorf("%s: %v, %v", rule.Name, err, result.Problems)
+		}
+	}
+}
