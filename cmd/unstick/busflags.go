@@ -91,7 +91,7 @@ func (f *busFlags) attach(ctx context.Context) (*bus.Bus, error) {
 
 // operate runs a short command against such a pipeline.
 func (f *busFlags) operate(cmd *cobra.Command, do func(context.Context, *bus.Bus) error) error {
-	ctx, cancel := context.WithTimeout(cmd.Context(), time.Minute)
+	ctx, cancel := bus.Within(cmd.Context(), time.Minute)
 	defer cancel()
 	b, err := f.attach(ctx)
 	if err != nil {

@@ -115,7 +115,7 @@ func (d *doctor) examine(ctx context.Context, cmd *cobra.Command) {
 	}
 	if slices.Contains(d.roles, "console") {
 		_, err := console.Token(sources.Config)
-		d.passed("API token", err)
+		d.passed("console access", err)
 	}
 }
 

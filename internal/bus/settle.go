@@ -38,3 +38,14 @@ func unsettled(err error) bool {
 func (b *Bus) keyValue(ctx context.Context, bucket string) (jetstream.KeyValue, error) {
 	return whenSettled(ctx, b, func() (jetstream.KeyValue, error) { return b.js.KeyValue(ctx, bucket) })
 }
+
+// Within limits a piece of work, and leaves each of its requests the client's own five seconds.
+// Under a plain deadline, one request that an election swallowed would use up all of the time.
+func Within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	return hiddenDeadline{ctx}, cancel
+}
+
+type hiddenDeadline struct{ context.Context }
+
+func (hiddenDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }

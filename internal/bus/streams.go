@@ -109,7 +109,7 @@ func (b *Bus) reconnected() {
 	b.broke()
 	b.unbroken, b.broke = context.WithCancel(context.Background())
 	b.mu.Unlock()
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	ctx, cancel := Within(context.Background(), time.Minute)
 	defer cancel()
 	// The object stream comes first, since it sizes the others.
 	names := slices.Sorted(maps.Keys(restore))
