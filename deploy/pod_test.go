@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -152,13 +153,18 @@ func (p *pod) exec(args ...string) string {
 var started = regexp.MustCompile(`"listen":"([^"]+)"|(?m)^[^{\n]`)
 
 func (p *pod) get(path, token string) (status int, body string) {
+	return p.send(http.MethodGet, path, token, nil)
+}
+
+func (p *pod) send(method, path, token string, form url.Values) (status int, body string) {
 	await.Until(p.t, "the process to listen", func() bool { return started.MatchString(p.log()) })
 	address := started.FindStringSubmatch(p.log())[1]
 	if address == "" {
 		p.t.Fatal("the process ended")
 	}
-	request, err := http.NewRequestWithContext(p.t.Context(), http.MethodGet, "http://"+address+path, nil)
+	request, err := http.NewRequestWithContext(p.t.Context(), method, "http://"+address+path, strings.NewReader(form.Encode()))
 	must(p.t, err)
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Header.Set("Authorization", "Bearer "+cmp.Or(token, "none"))
 	response, err := http.DefaultClient.Do(request)
 	must(p.t, err)

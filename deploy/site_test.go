@@ -167,4 +167,5 @@ func (y *story) finish(console, shell *pod) {
 	await.Until(t, "the audit trail to say so", func() bool {
 		return strings.Contains(shell.exec("audit", "-o", "json"), schemas.EventRemediationSucceeded)
 	})
+	y.lookBack(console, proposals[0])
 }

@@ -14,6 +14,7 @@ image:
 # Tokens come from Secrets in the release's namespace, in either of two ways:
 #   tokenFile: /secrets/SECRET/KEY   mounts that key
 #   token: ${NAME}                   reads a variable of secretEnv
+# The console is closed until console.tokenFile or console.trustedProxy is set.
 config: {}
 
 # NAME: {name: SECRET, key: KEY}. A role gets only those that its configuration uses.
@@ -73,15 +74,19 @@ split:
     resources:
       requests: {cpu: 20m, memory: 64Mi}
       limits: {memory: 512Mi}
+  # Its limit leaves room for the largest run of the playground.
   console:
     enabled: true
     replicas: 1
     resources:
       requests: {cpu: 20m, memory: 64Mi}
-      limits: {memory: 256Mi}
+      limits: {memory: 512Mi}
 
-# For the split shape.
 nats:
+  # The disk that all streams share, such as 20Gi. Empty is 7Gi, or what fits.
+  # In the single shape, keep it under three quarters of single.storage.size.
+  storage: ""
+  # The rest is for the split shape.
   url: ""
   # How many NATS servers hold each new stream.
   replicas: 1

@@ -59,6 +59,7 @@ properties:
     properties:
       url: {type: string, pattern: '^((nats|tls|wss?)://\S+)?$'}
       replicas: {type: integer, minimum: 1, maximum: 5}
+      storage: {type: string, pattern: '^([1-9][0-9]*[MGT]i)?$'}
       caSecret: *optionalName
       auth: {enum: [none, password, creds, certificate]}
       secrets:

@@ -38,6 +38,10 @@ labels:
       {{- with and (eq $role "actions") (pick ($config.remediation | default dict) "allow") }}
         {{- $_ := set $own "remediation" . }}
       {{- end }}
+      {{- /* Cards and tickets link to the console. Its token stays with it. */}}
+      {{- with and (eq $role "actions") (pick ($config.console | default dict) "externalURL") }}
+        {{- $_ := set $own "console" . }}
+      {{- end }}
       {{- if and (eq $role "console") $config.receivers }}
         {{- /* Its metrics need their names. */}}
         {{- $names := dict }}

@@ -20,6 +20,9 @@ spec:
   {{- end }}
   {{- if $single }}
   strategy: {type: Recreate}
+  {{- else if eq .component "rules" }}
+  # A newcomer then takes just the clusters of the worker that stops.
+  strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
   {{- end }}
   selector:
     matchLabels:
@@ -98,6 +101,9 @@ spec:
             {{- if eq $v.nats.auth "password" }}
             - {name: UNSTICK_NATS_USER, valueFrom: {secretKeyRef: {name: {{ quote $natsSecret }}, key: username}}}
             {{- end }}
+            {{- end }}
+            {{- with and .delivers $v.nats.storage }}
+            - {name: UNSTICK_NATS_STORAGE, value: {{ quote . }}}
             {{- end }}
             {{- if $natsCA }}
             - {name: UNSTICK_NATS_CA, value: /etc/unstick/nats/ca.crt}

@@ -1,0 +1,56 @@
+//go:build linux
+
+package deploy
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/unstick-dev/unstick/internal/await"
+	"github.com/unstick-dev/unstick/internal/config"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+// lookBack finds a finished story on the console's pages, with only the rights that the chart and the NATS accounts give.
+func (y *story) lookBack(console *pod, proposal schemas.Proposal) {
+	for path, wanted := range map[string][]string{
+		config.IncidentPath(proposal.Cluster, proposal.Incident): {"held is held", "Recovered", "Last delivered to hook", " proposed", " approved", " succeeded"},
+		"/?state=resolved": {"held is held"},
+		"/rules":           {proposal.Targets[0].Finding.Rule, "healthy"},
+		"/health":          {"watched", "keeping up", "connected", "has room"},
+		"/dead-letters":    {"No delivery is failing"},
+		"/silences":        {"Nothing is silenced"},
+		"/audit":           {proposal.ID, "via cli"},
+	} {
+		await.Until(y.t, "the console's "+path, func() bool {
+			_, body := console.get(path, consoleToken)
+			if strings.Contains(body, "cannot be read") {
+				y.t.Fatalf("%s is:\n%s", path, body)
+			}
+			for _, want := range wanted {
+				if !strings.Contains(body, want) {
+					return false
+				}
+			}
+			return true
+		})
+	}
+	form := url.Values{"namespace": {y.at}, "rule": {
+		`{apiVersion: unstick.dev/v1, kind: Rule, metadata: {name: a}, spec: {match: {kinds: [Namespace]}, when: "object.pods().size() == 0", summary: "{{ object.metadata.name }} is empty"}}`,
+	}}
+	if _, body := console.send(http.MethodPost, "/playground", consoleToken, form); !strings.Contains(body, y.at+" is empty") && !strings.Contains(body, "Namespace objects are not in view") {
+		y.t.Errorf("the playground gives:\n%s", body)
+	}
+}
+
+func TestTheActionWorkersKnowTheConsolesAddressAndTheStorage(t *testing.T) {
+	objects := render(t, split+`config: {console: {externalURL: "https://unstick.example", tokenFile: /secrets/console-token/token}}`)
+	if given := objects.text(t, "ConfigMap/unstick-actions"); !strings.Contains(given, "https://unstick.example") || strings.Contains(given, "console-token") {
+		t.Error(given)
+	}
+	if given := render(t, "nats: {storage: 5Gi}").text(t, "Deployment/unstick"); !strings.Contains(given, `"UNSTICK_NATS_STORAGE","value":"5Gi"`) {
+		t.Error(given)
+	}
+}
