@@ -19,8 +19,9 @@ const waveSize = 5
 
 // conduct plays cases, a number at a time, while the faults come in waves. It returns once all is mended and played out.
 func (r *run) conduct(kinds []string, players int) {
-	for _, f := range []fate{lastingPod, lastingNode, healthy} {
-		r.play(f)
+	r.play(healthy)
+	for _, lasting := range []*story{r.begin(lastingPod), r.begin(lastingNode)} {
+		r.until(func() bool { return lasting.toldBy(checker.Webhook) })
 	}
 	var playing sync.WaitGroup
 	var turn atomic.Int64

@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"bytes"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -86,20 +85,7 @@ func (b *blow) victim(role string) (victim *replica, holder []byte) {
 
 func (b *blow) kill(role string) {
 	victim, holder := b.victim(role)
-	killed, takeover := time.Now(), make(chan time.Duration, 1)
-	mend := victim.kill()
-	go func() {
-		defer close(takeover)
-		if holder != nil && b.until(func() bool {
-			_, next := b.leader(role)
-			return next != nil && !bytes.Equal(next, holder)
-		}) {
-			takeover <- time.Since(killed)
-		}
-	}()
-	place := b.hold(victim.name, b.seconds(1, 10), mend)
-	took := <-takeover
-	b.record(func() { b.log.Faults[place].Takeover = took })
+	b.keepDead(victim, time.Now(), victim.kill(), b.succession(role, holder))
 }
 
 // sever breaks connections, or leaves them open and silent.

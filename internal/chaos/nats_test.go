@@ -1,12 +1,10 @@
 package chaos
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -106,36 +104,4 @@ func (r *run) connect() {
 		_, err := r.js.CreateOrUpdateStream(r.ctx, jetstream.StreamConfig{Name: "FORMED", Replicas: 3, Storage: jetstream.MemoryStorage})
 		return err == nil && r.js.DeleteStream(r.ctx, "FORMED") == nil
 	})
-}
-
-// holder gives something that only the role's leader has sent, or nil. A rule worker's lease lists its clusters.
-func (r *run) holder(role string) []byte {
-	stream, err := r.js.Stream(r.ctx, "KV_unstick_leases")
-	for next := uint64(1); err == nil; {
-		var lease *jetstream.RawStreamMsg
-		if lease, err = stream.GetMsg(r.ctx, next, jetstream.WithGetMsgSubject("$KV.unstick_leases."+role+".*")); err != nil {
-			break
-		}
-		var worker struct{ Holds map[string]struct{} }
-		switch next = lease.Sequence + 1; {
-		case role != "rules" && strings.HasSuffix(lease.Subject, "."+cluster) && len(lease.Data) > 0:
-			return lease.Data
-		case json.Unmarshal(lease.Data, &worker) == nil && len(worker.Holds) > 0:
-			return []byte(lease.Subject)
-		}
-	}
-	return nil
-}
-
-// leader finds the replica that holds a role's lease.
-func (r *run) leader(role string) (leader *replica, holder []byte) {
-	if holder = r.holder(role); holder == nil {
-		return nil, nil
-	}
-	for _, candidate := range r.replicas[role] {
-		if candidate.well() && slices.ContainsFunc(candidate.nats, func(l *link) bool { return l.carried(holder) }) {
-			return candidate, holder
-		}
-	}
-	return nil, nil
 }

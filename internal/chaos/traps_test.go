@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"time"
 
 	"github.com/unstick-dev/unstick/internal/chaos/checker"
 )
@@ -75,9 +76,16 @@ func (b *blow) loseReply(c call, forward forwarder) reply {
 
 // killCaller strikes between a call's effect and its record.
 func (b *blow) killCaller(c call, forward forwarder) reply {
-	mend := b.replica(c.replica).kill()
+	victim := b.replica(c.replica)
+	killed, mend := time.Now(), victim.kill()
+	b.mending.Go(func() {
+		if c.service == remedyHook {
+			b.keepDead(victim, killed, mend, b.succession("remediator", b.holder("remediator")))
+		} else {
+			b.keepDead(victim, killed, mend, b.resumption(victim, c.service))
+		}
+	})
 	forward()
-	b.mending.Go(func() { b.hold(c.replica, b.seconds(1, 4), mend) })
 	return nil
 }
 
