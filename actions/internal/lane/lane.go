@@ -44,8 +44,8 @@ type Lane struct {
 
 	silencer route.Silencer
 	ready    atomic.Bool
-	// jammed is set while the queue refuses tasks.
-	jammed atomic.Bool
+	// These keep a lasting trouble from being logged for each delivery.
+	jammed, silencesLost atomic.Bool
 }
 
 // running is a lane with its connection.

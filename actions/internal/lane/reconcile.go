@@ -98,10 +98,12 @@ func (l running) gather(ctx context.Context, r *store.Record) (*facts, error) {
 	}
 	if !f.incident.Resolved() {
 		silences, err := l.store.Silences(ctx)
-		if errors.Is(err, store.ErrDamaged) {
-			l.Log.Warn("no silence applies; add them again", "error", err)
-		} else if err != nil {
+		damaged := errors.Is(err, store.ErrDamaged)
+		if err != nil && !damaged {
 			return nil, err
+		}
+		if already := l.silencesLost.Swap(damaged); damaged && !already {
+			l.Log.Warn("no silence applies; add them again", "error", err)
 		}
 		f.match, f.silence = l.Routes.Match(l.Name, &f.incident), l.silencer.Covering(silences, &f.incident, f.now)
 	}
