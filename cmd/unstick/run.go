@@ -70,6 +70,7 @@ func run(cmd *cobra.Command, flags runFlags) error {
 	defer stop()
 	p := &process{flags: flags, clock: clock.RealClock{}, log: flags.log.logger(cmd.ErrOrStderr()), out: cmd.OutOrStdout()}
 	p.reloader, p.observed = &reloader{}, &metrics.Sources{}
+	go paceGC(ctx, p.log)
 	hangup := make(chan os.Signal, 1)
 	signal.Notify(hangup, syscall.SIGHUP)
 	defer signal.Stop(hangup)

@@ -93,7 +93,7 @@ func (b *Bus) incidentReader(cluster string, each func(IncidentEvent) error) Rea
 
 // readableBefore gives the state that a malformed event would hide, or none. Without it, the incident would open a second time.
 func (b *Bus) readableBefore(malformed Stored) (last IncidentEvent, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	ctx, cancel := Within(context.Background(), 15*time.Second)
 	defer cancel()
 	err = b.Scan(ctx, IncidentStream, malformed.Subject, func(stored Stored) error {
 		if event, err := DecodeIncidentEvent(stored.Data); err == nil && stored.Sequence < malformed.Sequence {

@@ -3,16 +3,16 @@ package console
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/json"
 	"net/http"
 
+	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
 // incidents writes a schemas.Report one incident at a time, so that the whole is never in memory.
 func (s *server) incidents(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+	ctx, cancel := bus.Within(r.Context(), requestTimeout)
 	defer cancel()
 	report := schemas.Report{Incidents: []schemas.Incident{}}
 	all, err := s.board.Current(ctx)

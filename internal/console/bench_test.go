@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"net/url"
 	"runtime"
+	"runtime/metrics"
 	"strings"
 	"testing"
+	"time"
 
 	clocktesting "k8s.io/utils/clock/testing"
 
@@ -55,10 +57,34 @@ func BenchmarkPlaygroundOn30000Pods(b *testing.B) {
 	}
 	s.collect(clocktesting.NewFakeClock(noon), []string{"Namespace", "Node", "Pod", "ReplicaSet", "Deployment"}, objects...)
 	before := heap()
+	peak := watchLiveHeap()
 	for b.Loop() {
 		if _, body := s.try(url.Values{"rule": {starter}}); !strings.Contains(body, "of 30,000 objects") {
-			b.Fatal(body[strings.Index(body, `id="result"`):])
+			b.Fatal(body)
 		}
 	}
+	b.ReportMetric(peak()-before, "MiB-peak")
 	b.ReportMetric(heap()-before, "MiB-held")
+}
+
+// watchLiveHeap gives the most that a collection found in use, until its result is called.
+func watchLiveHeap() func() float64 {
+	stop, most := make(chan struct{}), make(chan uint64)
+	go func() {
+		sample, highest := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}, uint64(0)
+		for ticks := time.Tick(10 * time.Millisecond); ; {
+			select {
+			case <-ticks:
+				metrics.Read(sample)
+				highest = max(highest, sample[0].Value.Uint64())
+			case <-stop:
+				most <- highest
+				return
+			}
+		}
+	}()
+	return func() float64 {
+		close(stop)
+		return float64(<-most) / (1 << 20)
+	}
 }

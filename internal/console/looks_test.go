@@ -61,10 +61,10 @@ func busyDesk() desk {
 		ID: "9b31e0f4", Cluster: "prod", Incident: "3fa9", Action: "taint-out-of-service", Approvals: 2, ExpiresAt: noon.Add(time.Hour), Targets: []schemas.Target{{Object: incident.Findings[0].Object}},
 	}}
 	remediator, approver := schemas.Actor{Via: schemas.ViaRemediator}, schemas.Actor{Via: schemas.ViaSlack, ID: "U0456", Name: "on-call"}
-	step := func(eventType string, ago time.Duration, by schemas.Actor, targets []schemas.Target) schemas.AuditEvent {
+	step := func(eventType string, minutesAgo int, by schemas.Actor, targets []schemas.Target) schemas.AuditEvent {
 		about := proposal
 		about.Targets = targets
-		return schemas.AuditEvent{Type: eventType, Source: schemas.Source("prod"), Time: noon.Add(-ago * time.Minute), Data: schemas.AuditData{Proposal: about, Actor: by}}
+		return schemas.AuditEvent{Type: eventType, Source: schemas.Source("prod"), Time: noon.Add(-time.Duration(minutesAgo) * time.Minute), Data: schemas.AuditData{Proposal: about, Actor: by}}
 	}
 	all := proposal.Targets
 	return desk{

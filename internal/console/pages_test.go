@@ -42,7 +42,7 @@ func (s *site) collect(clock *clocktesting.FakeClock, kinds []string, objects ..
 
 func (s *site) try(form url.Values) (int, string) {
 	s.t.Helper()
-	return s.read(http.PostForm(s.url+"/playground", form)) //nolint:bodyclose // read closes it.
+	return s.read(http.PostForm(s.url+"/playground", form))
 }
 
 func TestTheAPIGivesWholeOpenIncidentsAtOnce(t *testing.T) {

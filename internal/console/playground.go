@@ -91,7 +91,8 @@ func (s *server) try(r *http.Request, f page.Frame) (int, templ.Component) {
 	shown := s.newPlayground(f, trial.Request{
 		Rule: strings.ReplaceAll(r.PostForm.Get("rule"), "\r\n", "\n"), Cluster: r.PostForm.Get("cluster"), Namespace: strings.TrimSpace(r.PostForm.Get("namespace")), At: f.Now,
 	})
-	status, result := http.StatusOK, trial.Result{}
+	var status int
+	var result trial.Result
 	switch {
 	case unreadable != nil || len(shown.Rule) > trial.MaxRuleBytes:
 		status, result.Refusal = http.StatusRequestEntityTooLarge, fmt.Sprintf("A rule may have at most %d KiB. Shorten it, or use `unstick check --rules FILE`.", trial.MaxRuleBytes>>10)
@@ -114,7 +115,7 @@ func (s *server) run(ctx context.Context, request trial.Request) (int, trial.Res
 	default:
 		return http.StatusTooManyRequests, trial.Result{Refusal: "Someone else's rule is running. Run yours again in a moment."}
 	}
-	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
+	ctx, cancel := bus.Within(ctx, trialTimeout)
 	defer cancel()
 	var result trial.Result
 	err := s.reads.limit.WaitN(ctx, trialReads)

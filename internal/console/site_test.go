@@ -102,13 +102,14 @@ func newSiteAt(t testing.TB, b *bus.Bus, d desk, clock clock.PassiveClock) *site
 
 func (s *site) publish(incident schemas.Incident, at time.Time) {
 	s.t.Helper()
-	event, err := bus.IncidentEvent{Type: schemas.EventIncidentUpdated, Time: at, Incident: incident}, error(nil)
+	event := bus.IncidentEvent{Type: schemas.EventIncidentUpdated, Time: at, Incident: incident}
 	if incident.Resolved() {
 		event.Type = schemas.EventIncidentResolved
 	} else if incident.Revision == 1 {
 		event.Type = schemas.EventIncidentOpened
 	}
 	if s.writers[incident.Cluster] == nil {
+		var err error
 		if s.writers[incident.Cluster], err = s.Bus.ClaimIncidents(s.t.Context(), incident.Cluster); err != nil {
 			s.t.Fatal(err)
 		}
@@ -133,7 +134,7 @@ func (s *site) read(answer *http.Response, err error) (int, string) {
 
 func (s *site) get(path string) (int, string) {
 	s.t.Helper()
-	return s.read(http.Get(s.url + path)) //nolint:bodyclose // read closes it.
+	return s.read(http.Get(s.url + path))
 }
 
 // shows waits, because an answer from NATS is shared for a moment.
