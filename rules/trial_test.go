@@ -117,3 +117,18 @@ func TestEverySourceCanBeTried(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAnEditedRule(f *testing.F) {
+	set, err := rules.Load(rules.Sources{})
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(set.Source("pod-terminating"))
+	f.Add(trialRule("Pod", "true", "yieldsTo: [mine]", "causedBy: [{rule: ''}]"))
+	f.Add("kind: List\nitems: [{kind: Rule}, {kind: RuleTest}]")
+	f.Fuzz(func(t *testing.T, rule string) {
+		if result, err := set.Try(t.Context(), nil, trial.Request{Rule: rule}); err != nil || len(result.Problems) == 0 && result.Refusal == "" {
+			t.Errorf("got %+v, %v", result, err)
+		}
+	})
+}
