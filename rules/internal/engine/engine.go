@@ -128,6 +128,7 @@ func (e *Engine) setView(view schemas.View, silent bool) {
 	if sweeping := e.store.SetView(view, silent); sweeping || describedAnew {
 		e.sweep()
 	}
+	e.grouping.stale = e.grouping.stale || e.grouping.awaitsView
 	maps.Copy(e.changed, e.deferred)
 	e.deferred = set[*store.Object]{}
 }

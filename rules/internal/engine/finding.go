@@ -23,7 +23,7 @@ type finding struct {
 	excusedUntil time.Time
 
 	cause *finding
-	// orphanedAt is when its last cause ended.
+	// orphanedAt is when its last cause ended, for as long as it lingers.
 	orphanedAt time.Time
 	incident   *incident
 }
@@ -44,6 +44,8 @@ type grouping struct {
 	stale bool
 	// wake is when a finding stops lingering.
 	wake time.Time
+	// awaitsView says that one lingers only because its kind is out of date.
+	awaitsView bool
 	// reworded incidents have the same members, saying something else.
 	reworded set[*incident]
 }

@@ -61,6 +61,23 @@ func TestSymptomsThatOutliveTheirCauseBecomeIncidentsOfTheirOwn(t *testing.T) {
 	w.pass(30*time.Second, "#1 stuck/a", "#2 stuck/b")
 }
 
+func TestSymptomsThatCannotBeSeenOpenNothing(t *testing.T) {
+	for _, gone := range []bool{true, false} {
+		w := newWorld(t, lostRule, stuckRule)
+		w.put(node("n1", "False", w.ago(time.Hour)), pod("a", "n1", "x", w.ago(time.Hour)), pod("b", "n1", "y", w.ago(time.Hour)))
+		w.pass(0, "#1 lost/n1 stuck/a stuck/b")
+		w.see(map[string]schemas.KindState{"Pod": schemas.KindStale})
+		w.Delete(schemas.ObjectRef{APIVersion: "v1", Kind: "Node", Name: "n1"})
+		w.pass(time.Hour, "#1 lost/n1 stuck/a stuck/b", "#1 stuck/a stuck/b")
+		if w.see(nil); gone {
+			w.deletePods("a", "b")
+			w.pass(time.Hour, "#1 recovered")
+		} else {
+			w.pass(0, "#1 stuck/a", "#2 stuck/b")
+		}
+	}
+}
+
 func TestAnIncidentResolvesWithItsLastFullPicture(t *testing.T) {
 	w := newWorld(t, lostRule, stuckRule)
 	w.put(node("n1", "False", w.ago(time.Hour)), pod("a", "n1", "x", w.ago(time.Hour)))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unstick-dev/unstick/rules/internal/store"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -38,13 +39,13 @@ type placement struct {
 	groupOf map[*finding]string
 }
 
-func (g *grouping) place(now time.Time) placement {
+func (g *grouping) place(now time.Time, mirror *store.Store) placement {
 	findings := g.all()
-	g.link(findings, now)
+	g.link(findings, now, mirror)
 	p := placement{map[string][]*finding{}, map[*incident][]*finding{}, map[*incident]map[string]int{}, map[*finding]string{}}
 	for _, f := range findings {
 		anchor := g.anchor(f)
-		if anchor.incident != nil && (anchor.clearing() || anchor.lingering(now)) {
+		if anchor.incident != nil && (anchor.clearing() || anchor.lingering()) {
 			p.held[anchor.incident] = append(p.held[anchor.incident], f)
 			continue
 		}
@@ -76,7 +77,7 @@ func (f *finding) holding() bool { return !f.clearing() }
 // regroup matches incidents to the findings, and gives those that ended.
 func (e *Engine) regroup() []schemas.Incident {
 	g := &e.grouping
-	p := g.place(e.now)
+	p := g.place(e.now, e.store)
 	oldestFirst := slices.SortedFunc(maps.Values(g.incidents), (*incident).compare)
 	destinations := make([]string, len(oldestFirst))
 	for n, i := range oldestFirst {

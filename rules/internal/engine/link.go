@@ -1,10 +1,14 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/unstick-dev/unstick/rules/internal/store"
+)
 
 // link gives every finding its cause, and notes which have just lost theirs.
-func (g *grouping) link(findings []*finding, now time.Time) {
-	g.wake = time.Time{}
+func (g *grouping) link(findings []*finding, now time.Time, mirror *store.Store) {
+	g.wake, g.awaitsView = time.Time{}, false
 	for _, f := range findings {
 		cause := g.causeOf(f)
 		if cause != nil {
@@ -15,8 +19,8 @@ func (g *grouping) link(findings []*finding, now time.Time) {
 		if cause != f.cause && f.incident != nil {
 			g.reworded.add(f.incident)
 		}
-		if f.cause = cause; f.lingering(now) {
-			g.wake = Earliest(g.wake, f.orphanedAt.Add(f.linger))
+		if f.cause = cause; !f.orphanedAt.IsZero() {
+			g.linger(f, now, mirror.Sees(f.object.Kind, f.object.Home()))
 		}
 	}
 	// Rules have no cycles of causes, but findings that were described under earlier rules might.
@@ -28,6 +32,19 @@ func (g *grouping) link(findings []*finding, now time.Time) {
 				break
 			}
 		}
+	}
+}
+
+// linger keeps a symptom that has outlived its cause in its incident for its own rule's `for`, and then for as long
+// as its kind is out of date. A recovery takes a while to spread and to be seen, and must not open new incidents.
+func (g *grouping) linger(f *finding, now time.Time, unknown *store.Unknown) {
+	switch end := f.orphanedAt.Add(f.linger); {
+	case now.Before(end):
+		g.wake = Earliest(g.wake, end)
+	case unknown != nil && unknown.Stale:
+		g.awaitsView = true
+	default:
+		f.orphanedAt = time.Time{}
 	}
 }
 
@@ -55,11 +72,7 @@ func (g *grouping) causeOf(f *finding) *finding {
 	return fading
 }
 
-// lingering says that a symptom has outlived its cause, but not yet by its own
-// rule's `for`. A recovery takes a while to spread, and must not open new incidents.
-func (f *finding) lingering(now time.Time) bool {
-	return !f.orphanedAt.IsZero() && now.Before(f.orphanedAt.Add(f.linger))
-}
+func (f *finding) lingering() bool { return !f.orphanedAt.IsZero() }
 
 func (f *finding) root() *finding {
 	for f.cause != nil {
