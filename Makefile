@@ -44,7 +44,7 @@ bench: ## Run the benchmarks that match BENCH, one package at a time
 	$(GO) test -p 1 -timeout 2h -run '^$$' -bench '$(BENCH)' -benchmem $(TESTFLAGS) $(PACKAGES)
 
 chaos: ## Inject 50 faults for each of SEEDS, and show that the checker notices a missing guard
-	$(GO) test ./internal/chaos -v -count=1 -parallel 2 -timeout 1h $(TESTFLAGS) -seeds $(SEEDS) -guards
+	$(GO) test ./internal/chaos -v -count=1 -parallel 4 -timeout 1h $(TESTFLAGS) -seeds $(SEEDS) -guards
 
 image: ## Build dist/unstick-image.tar with no Docker engine; IMAGE=HOST/PATH PUSH=1 also pushes it
 	for arch in $(ARCHITECTURES); do \

@@ -4,13 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"github.com/nats-io/nats.go"
 )
 
-// resumePatience is how long a reader tries to carry on where it was. It outlasts an election.
-const resumePatience = 30 * time.Second
+const (
+	// resumePatience is how long a reader tries to carry on where it was. It outlasts an election.
+	resumePatience = 30 * time.Second
+	shortestPause  = 250 * time.Millisecond
+	longestPause   = 8 * time.Second
+)
 
 // Stored is one message of a stream.
 type Stored struct {
@@ -57,27 +62,35 @@ func (b *Bus) ReadAll(ctx context.Context, reader Reader) error {
 func (b *Bus) Follow(ctx context.Context, reader Reader) error {
 	r := &reading{Reader: reader, bus: b}
 	var troubledSince time.Time
+	var pause time.Duration
 	for {
 		r.progressed = false
+		began := time.Now()
 		err := r.readWithConsumer(ctx)
 		var broken interruption
-		switch {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			return ctx.Err()
-		case !errors.As(err, &broken) || broken.of != r:
+		} else if !errors.As(err, &broken) || broken.of != r {
 			return err
-		case r.progressed || troubledSince.IsZero():
-			troubledSince = time.Now()
-		case time.Since(troubledSince) < resumePatience:
-			select {
-			case <-ctx.Done():
-			case <-time.After(retryLeadIn / 4):
-			}
 		}
-		if !r.began || b.conn.IsClosed() || time.Since(troubledSince) >= resumePatience {
+		if r.progressed || troubledSince.IsZero() {
+			troubledSince = time.Now()
+		}
+		hopeless := !r.began && (!errors.Is(broken.error, context.DeadlineExceeded) || !b.conn.IsConnected())
+		if hopeless || b.conn.IsClosed() || time.Since(troubledSince) >= resumePatience {
 			return fmt.Errorf("reading %s: %w", r.Stream, broken.error)
 		}
+		if time.Since(began) > resumePatience {
+			pause = 0
+		}
 		b.log.Debug("resuming a read", "stream", r.Stream, "after", r.last, "reason", broken.error)
+		// Thousands of readers that all asked again at once would keep an overloaded NATS down.
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause/2 + rand.N(pause/2+1)):
+		}
+		pause = min(max(2*pause, shortestPause), longestPause)
 	}
 }
 

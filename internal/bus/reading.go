@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -32,6 +33,9 @@ var (
 type reading struct {
 	Reader
 	bus *Bus
+	// name stays until a consumer is made, so that asking again after no answer makes no second one.
+	name      string
+	triedName bool
 	// last is the sequence of the last message that was read.
 	last uint64
 	// owed is a sequence that the stream's leader has, and that the reading must reach before its first end.
@@ -59,7 +63,7 @@ func (r *reading) batch() int {
 
 func (r *reading) consumerConfig() jetstream.ConsumerConfig {
 	config := jetstream.ConsumerConfig{
-		Name: rand.Text(), FilterSubject: r.Filter, HeadersOnly: r.HeadersOnly, AckPolicy: jetstream.AckNonePolicy,
+		Name: r.name, FilterSubject: r.Filter, HeadersOnly: r.HeadersOnly, AckPolicy: jetstream.AckNonePolicy,
 		Replicas: 1, MemoryStorage: true, InactiveThreshold: 30 * time.Second,
 	}
 	switch {
@@ -77,7 +81,14 @@ func (r *reading) readWithConsumer(ctx context.Context) error {
 	if err := r.checkSameStream(ctx); err != nil {
 		return err
 	}
+	r.name = cmp.Or(r.name, rand.Text())
 	consumer, err := r.bus.js.CreateOrUpdateConsumer(ctx, r.Stream, r.consumerConfig())
+	if !errors.Is(err, context.DeadlineExceeded) || r.triedName {
+		// Its server may have died meanwhile, so a name gets two tries.
+		r.name, r.triedName = "", false
+	} else {
+		r.triedName = true
+	}
 	if err != nil {
 		return r.interrupted(err)
 	}
@@ -140,6 +151,8 @@ func (r *reading) receive(ctx context.Context, consumer jetstream.Consumer, mess
 			if doubted = behind; !wasBehind {
 				continue
 			}
+		case errors.Is(err, jetstream.ErrNoHeartbeat) && intact(ctx, consumer, received):
+			continue
 		case err != nil:
 			return r.interrupted(err)
 		default:

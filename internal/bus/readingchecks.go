@@ -54,3 +54,11 @@ func (r *reading) checkSameStream(ctx context.Context) error {
 	}
 	return nil
 }
+
+// intact tells a consumer whose heartbeat was only late, on a busy server, from one that must be replaced.
+func intact(ctx context.Context, consumer jetstream.Consumer, received uint64) bool {
+	ctx, cancel := context.WithTimeout(ctx, silenceWhileBehind)
+	defer cancel()
+	info, err := consumer.Info(ctx)
+	return err == nil && info.Delivered.Consumer == received && info.NumPending == 0
+}
