@@ -116,7 +116,7 @@ func (c *cluster) changePods(ctx context.Context, pace <-chan time.Time, changes
 		case now := <-pace:
 			namespace, name := podName(rand.IntN(c.nodes * podsPerNode))
 			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"example.com/touched":"%d"}}}`, now.UnixMicro())
-			if _, err := c.client.CoreV1().Pods(namespace).Patch(ctx, name, types.MergePatchType, patch, meta.PatchOptions{}); err != nil && ctx.Err() == nil {
+			if _, err := c.client.CoreV1().Pods(namespace).Patch(context.WithoutCancel(ctx), name, types.MergePatchType, patch, meta.PatchOptions{}); err != nil {
 				return err
 			}
 			changes.Add(1)
