@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// short is two waves, with a fault of each family.
+// short is one wave, with a fault of each family.
 var short = []string{
 	"kill the caller of tickets mid-call", "slack loses a reply", "webhook answers 5xx", "pause rules", "expire watches",
 	"kill all NATS nodes", "send malformed messages", "kill collector", "kill remediator", "cut actions from NATS",
@@ -45,7 +45,7 @@ func TestFaultsBreakNoPromise(t *testing.T) {
 	program := build(t)
 	if *seeds == "" {
 		r := newRun(t, 1, program)
-		r.conduct(short, 3)
+		r.conduct(plan{kinds: short, wave: len(short), players: 4})
 		r.judge(short)
 		return
 	}
@@ -61,7 +61,7 @@ func TestFaultsBreakNoPromise(t *testing.T) {
 		t.Run("seed "+word, func(t *testing.T) {
 			t.Parallel()
 			kinds, r := shuffled(seed, *faults), newRun(t, seed, program)
-			r.conduct(kinds, 6)
+			r.conduct(plan{kinds: kinds, wave: 5, players: 6})
 			e := r.judge(kinds)
 			mu.Lock()
 			defer mu.Unlock()

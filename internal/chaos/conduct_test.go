@@ -14,40 +14,30 @@ import (
 	"github.com/unstick-dev/unstick/internal/chaos/checker"
 )
 
-// waveSize is how many faults overlap.
-const waveSize = 5
+// plan is the size of a run.
+type plan struct {
+	kinds []string
+	// wave is how many faults overlap, and players how many cases.
+	wave, players int
+}
 
-// conduct plays cases, a number at a time, while the faults come in waves. It returns once all is mended and played out.
-func (r *run) conduct(kinds []string, players int) {
+// conduct plays cases while the faults come. It returns once all is mended and played out.
+func (r *run) conduct(p plan) {
 	r.play(healthy)
-	for _, lasting := range []*story{r.begin(lastingPod), r.begin(lastingNode)} {
-		r.until(func() bool { return lasting.toldBy(checker.Webhook) })
-	}
+	r.play(lastingPod)
+	lasting := r.begin(lastingNode)
 	var playing sync.WaitGroup
 	var turn atomic.Int64
 	var struck atomic.Bool
-	for range players {
+	for range p.players {
 		playing.Go(func() {
 			for r.ctx.Err() == nil && (!struck.Load() || r.gateway.armed()) {
 				r.play(recurring[int(turn.Add(1)-1)%len(recurring)])
 			}
 		})
 	}
-	faults := catalogue()
-	for first := 0; first < len(kinds) && r.ctx.Err() == nil; first += waveSize {
-		var wave sync.WaitGroup
-		for i := first; i < min(first+waveSize, len(kinds)); i++ {
-			b := &blow{run: r, kind: kinds[i], random: rand.New(rand.NewPCG(r.seed, 1<<32+uint64(i)))}
-			wave.Go(func() {
-				r.rest(b.seconds(0, 4))
-				faults[b.kind](b)
-			})
-		}
-		wave.Wait()
-		if first+waveSize < len(kinds) && !r.recovers() {
-			break
-		}
-	}
+	r.until(func() bool { return lasting.toldBy(checker.Webhook) })
+	r.strike(p)
 	struck.Store(true)
 	if !r.until(func() bool { return !r.gateway.armed() }) {
 		r.gateway.disarm()
@@ -62,6 +52,21 @@ func (r *run) conduct(kinds []string, players int) {
 		r.play(approvedPatch)
 		return false
 	})
+}
+
+func (r *run) strike(p plan) {
+	faults := catalogue()
+	for first := 0; first < len(p.kinds) && (first == 0 || r.recovers()); first += p.wave {
+		var wave sync.WaitGroup
+		for i := first; i < min(first+p.wave, len(p.kinds)); i++ {
+			b := &blow{run: r, kind: p.kinds[i], random: rand.New(rand.NewPCG(r.seed, 1<<32+uint64(i)))}
+			wave.Go(func() {
+				r.rest(b.seconds(0, 4))
+				faults[b.kind](b)
+			})
+		}
+		wave.Wait()
+	}
 }
 
 // recovers waits for a new trouble to get through the pipeline, so that the next wave cannot hide what this one broke.

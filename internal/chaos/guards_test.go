@@ -79,10 +79,10 @@ func (m removal) overlay(t *testing.T) string {
 
 // provoke repeats the fault until the checker objects.
 func (m removal) provoke(r *run) (found checker.Violation) {
-	kinds, ended := slices.Repeat([]string{m.fault}, 4*waveSize), make(chan struct{})
+	kinds, ended := slices.Repeat([]string{m.fault}, 20), make(chan struct{})
 	go func() {
 		defer close(ended)
-		r.conduct(kinds, 3)
+		r.conduct(plan{kinds: kinds, wave: 2, players: 3})
 	}()
 	defer func() {
 		r.stop()
