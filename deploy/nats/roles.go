@@ -88,7 +88,7 @@ func remediatorGuest(cluster string) guest {
 
 func consoleGuest() guest {
 	g := guest{user: "console"}
-	g.read(bus.ObjectStream, bus.IncidentStream, auditStream, historyStream, table("status"), table("deliveries"), table("silences"), table("proposals"))
+	g.read(bus.ObjectStream, bus.IncidentStream, auditStream, historyStream, table("status"), table("deliveries"), table("silences"), table("proposals"), table("acknowledgements"))
 	// It reports the depth of the queues, and may not take from them.
 	g.calls = append(g.calls, "CONSUMER.INFO."+queueStream+".*", "STREAM.MSG.GET."+queueStream)
 	// The leases say which rule workers are alive.
