@@ -30,6 +30,8 @@ func (s Sources) files() ([]ruleset.File, error) {
 type Set struct {
 	compiled *ruleset.Set
 	tests    []yamlfile.Value
+	// overrides are for trials. The compiled rules have them already.
+	overrides map[string]schemas.Override
 }
 
 // Load reads and compiles rules. If they have mistakes, its error is a yamlfile.Problems with all of them.
@@ -42,7 +44,7 @@ func Load(sources Sources) (*Set, error) {
 	if sources.Config != nil {
 		options.Overrides, options.OverridesAt = sources.Config.Rules.Overrides, sources.Config.Source.Get("rules", "overrides")
 	}
-	set := &Set{}
+	set := &Set{overrides: options.Overrides}
 	manifests := ruleset.Read(files)
 	if set.compiled, err = ruleset.Compile(manifests, options); err != nil {
 		return nil, err

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/internal/trial"
 	"github.com/unstick-dev/unstick/internal/yamlfile"
-	"github.com/unstick-dev/unstick/rules/internal/engine"
 	"github.com/unstick-dev/unstick/rules/internal/ruleset"
 	"github.com/unstick-dev/unstick/rules/internal/store"
 )
@@ -24,23 +24,29 @@ func (s *Set) Source(name string) string { return s.compiled.Source(name) }
 // Try checks an edited rule, and evaluates it once on the state that the bus holds. It writes nothing and keeps nothing.
 // When the context ends during the evaluation, it gives what it has found by then.
 func (s *Set) Try(ctx context.Context, b *bus.Bus, request trial.Request) (trial.Result, error) {
-	rule, err := s.compiled.CompileTrial(request.Rule, request.Others)
+	return s.tryOn(ctx, b, newStage(request))
+}
+
+func (s *Set) tryOn(ctx context.Context, b *bus.Bus, stage *stage) (trial.Result, error) {
+	rule, err := s.compiled.CompileTrial(stage.Rule, stage.Others, s.overrides)
 	if problems, is := errors.AsType[yamlfile.Problems](err); is {
 		return trial.Result{Problems: problems}, nil
 	} else if err != nil {
 		return trial.Result{}, err
 	}
-	if request.Cluster == "" {
+	if stage.Cluster == "" {
 		return trial.Result{Refusal: "The rule has no mistakes. There is no cluster to try it on yet."}, nil
 	}
-	stage := &stage{Request: request, engine: engine.New(&ruleset.Set{}, engine.Options{Cluster: request.Cluster, Snapshot: true})}
-	if err := stage.load(ctx, b, rule); err != nil {
+	if len(rule.Overridden) > 0 {
+		stage.warnings = append(stage.warnings, "As on a rule worker, rules.overrides in the configuration beats what is written here, with "+strings.Join(rule.Overridden, ", ")+".")
+	}
+	if err := stage.load(ctx, b, rule.Rule); err != nil {
 		if why, is := errors.AsType[refusal](err); is {
 			return trial.Result{Refusal: string(why)}, nil
 		}
 		return trial.Result{}, err
 	}
-	return stage.try(ctx, rule), nil
+	return stage.try(ctx, rule.Rule), nil
 }
 
 func (s *stage) try(ctx context.Context, rule *ruleset.Rule) trial.Result {

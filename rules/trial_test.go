@@ -2,6 +2,8 @@ package rules_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/internal/bus/bustest"
+	"github.com/unstick-dev/unstick/internal/config"
 	"github.com/unstick-dev/unstick/internal/trial"
 	"github.com/unstick-dev/unstick/rules"
 	"github.com/unstick-dev/unstick/schemas"
@@ -94,6 +97,48 @@ func TestTryingARule(t *testing.T) {
 	cancel()
 	if result, err := set.Try(ended, b, trial.Request{Rule: lost, Cluster: "prod", At: trialTime}); err == nil && result.Stopped == "" {
 		t.Errorf("it ran out of time, and gave %+v", result)
+	}
+}
+
+func TestTryingStopsAtItsLimits(t *testing.T) {
+	b, set := trialCluster(t)
+	request := trial.Request{Rule: trialRule("Pod", "true"), Cluster: "prod", At: trialTime}
+	result, err := set.TryWithTimeFor(t.Context(), b, request, 7)
+	if err != nil || len(result.Matches) != 7 || !strings.Contains(result.Stopped, "after 7 of 60 objects: the time for one run is over") {
+		t.Errorf("out of time, it gave %+v, %v", result, err)
+	}
+	// A pod has about 170 bytes.
+	const room = 45 * 170
+	if result, err = set.TryWithRoom(t.Context(), b, request, room); err != nil || result.Evaluated > 0 || !strings.Contains(result.Refusal, "more than 160 MiB of objects. Choose a namespace") {
+		t.Errorf("out of room, it gave %+v, %v", result, err)
+	}
+	request.Namespace = "a"
+	if result, err = set.TryWithRoom(t.Context(), b, request, room); err != nil || result.Firing != 30 {
+		t.Errorf("in one namespace, it gave %+v, %v", result, err)
+	}
+}
+
+func TestTryingFollowsTheOverrides(t *testing.T) {
+	b, _ := trialCluster(t)
+	path, settings := filepath.Join(t.TempDir(), "rules.yaml"), &config.File{}
+	mine := trialRule("Pod", "object.metadata.namespace == params.at", "params: {at: nowhere}", "since: object.metadata.deletionTimestamp")
+	if err := errors.Join(os.WriteFile(path, []byte(mine), 0o600), json.Unmarshal(
+		[]byte(`{"*": {"for": "1h", "severity": "info"}, "mine": {"for": "20m", "params": {"at": "a"}, "disabled": true}}`), &settings.Rules.Overrides)); err != nil {
+		t.Fatal(err)
+	}
+	set, err := rules.Load(rules.Sources{Paths: []string{path}, NoBuiltin: true, Config: settings})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for rule, want := range map[string][]string{
+		mine:                                    {"Firing:20 Waiting:10", `with for: 20m, severity: info, params.at: "a".`},
+		strings.Replace(mine, "mine", "new", 1): {"Firing:0 Waiting:0", "with for: 1h, severity: info."},
+		trialRule("Pod", "false", "for: 20m", "severity: info"): {"Evaluated:60", "Warnings:[]"},
+	} {
+		result, err := set.Try(t.Context(), b, trial.Request{Rule: rule, Cluster: "prod", At: trialTime})
+		if got := fmt.Sprintf("%+v", result); err != nil || !strings.Contains(got, want[0]) || !strings.Contains(got, want[1]) {
+			t.Errorf("%s\nwant %q, got %v, %.300s %q", rule, want, err, got, result.Warnings)
+		}
 	}
 }
 

@@ -29,6 +29,10 @@ type stage struct {
 	warnings []string
 }
 
+func newStage(request trial.Request) *stage {
+	return &stage{Request: request, engine: engine.New(&ruleset.Set{}, engine.Options{Cluster: request.Cluster, Snapshot: true})}
+}
+
 // load reads the kinds that the rule needs, and no others.
 func (s *stage) load(ctx context.Context, b *bus.Bus, rule *ruleset.Rule) error {
 	heartbeat, err := b.LastHeartbeat(ctx, s.Cluster)

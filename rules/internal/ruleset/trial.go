@@ -1,6 +1,7 @@
 package ruleset
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
@@ -18,9 +19,16 @@ func (s *Set) Source(name string) string {
 	return ""
 }
 
-// CompileTrial compiles one manifest as if it were in a file beside the set, but with no overrides.
+// Trial is an edited rule.
+type Trial struct {
+	*Rule
+	// Overridden is what the configuration changed in it, like "for: 1h".
+	Overridden []string
+}
+
+// CompileTrial compiles one manifest as if it were in a file beside the set, with the overrides for its name.
 // It may also name the rules in elsewhere. Its error is a yamlfile.Problems.
-func (s *Set) CompileTrial(manifest string, elsewhere []string) (*Rule, error) {
+func (s *Set) CompileTrial(manifest string, elsewhere []string, overrides map[string]schemas.Override) (*Trial, error) {
 	var read Manifests
 	documents, problems := yamlfile.Parse(trialFile, []byte(manifest))
 	switch read.add(documents, problems, true); {
@@ -33,6 +41,7 @@ func (s *Set) CompileTrial(manifest string, elsewhere []string) (*Rule, error) {
 		return nil, read.Problems.Err()
 	}
 	d := decode(read.Rules[0])
+	overridden := d.overrideForTrial(overrides)
 	others := map[string]*draft{}
 	for _, name := range elsewhere {
 		others[name] = &draft{Rule: &Rule{Name: name}, unused: true}
@@ -47,5 +56,31 @@ func (s *Set) CompileTrial(manifest string, elsewhere []string) (*Rule, error) {
 	if err := slices.Concat(read.Problems, d.problems, findCycles([]*draft{d}, others)).Err(); err != nil {
 		return nil, err
 	}
-	return d.Rule, nil
+	return &Trial{d.Rule, overridden}, nil
+}
+
+// overrideForTrial gives what it changed. A disabled rule is tried all the same.
+func (d *draft) overrideForTrial(overrides map[string]schemas.Override) (changed []string) {
+	written := d.Spec
+	written.Params = maps.Clone(written.Params)
+	for _, with := range []schemas.Override{overrides[everyRule], overrides[d.Name]} {
+		with.Disabled = nil
+		d.override(with)
+		for param, value := range with.Params {
+			// The edit may have removed the parameter, or changed its type.
+			_ = overrideParam([]*draft{d}, param, value, d.at)
+		}
+	}
+	if d.Spec.For != written.For {
+		changed = append(changed, "for: "+d.Spec.For.String())
+	}
+	if d.Spec.Severity != written.Severity {
+		changed = append(changed, "severity: "+string(d.Spec.Severity))
+	}
+	for _, param := range slices.Sorted(maps.Keys(written.Params)) {
+		if value := d.Spec.Params[param]; !bytes.Equal(value, written.Params[param]) {
+			changed = append(changed, "params."+param+": "+string(value))
+		}
+	}
+	return changed
 }
