@@ -63,7 +63,7 @@ func Targets(p schemas.Proposal) string {
 	return text.Count(len(p.Targets), p.Targets[0].Object.Kind)
 }
 
-// Fold joins each run of records that differ only in their target, as when a hundred pods are deleted.
+// Fold joins each run of records of one step on different targets, as when a hundred pods are deleted.
 func Fold(records []Record) (folded []Record) {
 	for len(records) > 0 {
 		first, run := records[0], 1
@@ -72,6 +72,9 @@ func Fold(records []Record) (folded []Record) {
 		}
 		if run > 1 {
 			first.Targets += " and " + text.Count(run-1, "other")
+		}
+		if slices.ContainsFunc(records[:run], func(r Record) bool { return r.Detail != first.Detail }) {
+			first.Detail = join("; ", "their details differ, and are in the audit trail", first.Detail)
 		}
 		folded, records = append(folded, first), records[run:]
 	}
