@@ -39,6 +39,10 @@ func TestInABrowser(t *testing.T) {
 	for name, test := range map[string]func(*tab){"live updates": liveUpdates, "the token": signingIn, "5,000 incidents": aLongList} {
 		t.Run(name, func(t *testing.T) { test(newTab(t, browser, newSite(t, bustest.New(t), desk{}))) })
 	}
+	t.Run("NATS away", func(t *testing.T) {
+		nats := bustest.Start(t)
+		withoutNATS(newTab(t, browser, newSite(t, nats.Connect(), desk{})), nats)
+	})
 	t.Run("hostile names", func(t *testing.T) { hostileNames(newTab(t, browser, newSite(t, bustest.New(t), hostileDesk()))) })
 }
 
@@ -150,6 +154,24 @@ func liveUpdates(b *tab) {
 	b.site.publish(grown, noon)
 	b.awaits(".tree", "5 Pods shop/web-*")
 	b.has("#timeline", "Now 6 findings 3 more of pod-terminating-node-lost")
+}
+
+func withoutNATS(b *tab, nats *bustest.Server) {
+	b.site.publish(lostNode("prod", "a1", "n1", 0), noon)
+	b.site.shows("/", "Node n1")
+	b.open("/incidents/prod/a1")
+	b.awaits("#live", "Live")
+	nats.Stop()
+	b.awaits("#live", "Not updating")
+	b.has("h1", "Node n1")
+	b.open("/")
+	b.has("main", "as they were last known", "Node n1")
+	b.awaits("#live", "Not updating")
+	nats.Resume()
+	await.Until(b.t, "the connection", b.site.Bus.Connected)
+	b.site.publish(lostNode("prod", "a2", "n2", 0), noon)
+	b.awaits(titles, "Node n2")
+	b.awaits("#live", "Live")
 }
 
 func signingIn(b *tab) {

@@ -38,9 +38,10 @@ func (s *server) list(r *http.Request, f page.Frame) (int, templ.Component) {
 	case all == nil:
 		return unavailable(f)
 	case err != nil:
+		f.Stale = true
 		f.Notices = []page.Notice{{Text: "NATS does not answer. These are the incidents as they were last known.", Path: "/health"}}
 	default:
-		f.Notices = page.Doubts(clusters, f.Now)
+		f.Notices = page.Doubts(clusters)
 	}
 	f.Version = all.Version
 	query := r.URL.Query()
@@ -52,6 +53,7 @@ func (s *server) list(r *http.Request, f page.Frame) (int, templ.Component) {
 }
 
 func unavailable(f page.Frame) (int, templ.Component) {
+	f.Stale = true
 	return http.StatusServiceUnavailable, page.Problem(f, "NATS does not answer", "The incidents cannot be read now. The log says why.")
 }
 
@@ -81,7 +83,7 @@ func (s *server) incident(r *http.Request, f page.Frame) (int, templ.Component) 
 		shown.Deliveries = shared(s.reads, "deliveries "+key, func(ctx context.Context) ([]schemas.Delivery, error) { return s.Pages.Deliveries(ctx, cluster, id) })
 	})
 	if !shown.Resolved() {
-		f.Notices = page.Doubts(only(s.clusters(), cluster), f.Now)
+		f.Notices = page.Doubts(only(s.clusters(), cluster))
 	}
 	reading.Wait()
 	f.Version = uint64(shown.Revision)

@@ -89,8 +89,15 @@ func TestTheListOutlastsNATSAndSaysSo(t *testing.T) {
 	s.publish(lostNode("prod", "1", "n1", 0), noon)
 	s.shows("/", "Node n1")
 	nats.Stop()
+	s.shows("/health", "The clusters cannot be read")
 	if _, body := s.get("/"); !strings.Contains(body, "Node n1") || !strings.Contains(body, "as they were last known") {
 		t.Error(body)
+	}
+	if _, body := s.get("/rules"); strings.Contains(body, "not running") || !strings.Contains(body, ">unknown<") {
+		t.Errorf("%.3000s", body)
+	}
+	if status, body := s.try(url.Values{"rule": {starter}, "cluster": {"prod"}}); status != http.StatusServiceUnavailable || !strings.Contains(body, objectsUnreadable) {
+		t.Errorf("got %d: %s", status, body)
 	}
 	nats.Resume()
 	await.Until(t, "the connection", s.Bus.Connected)

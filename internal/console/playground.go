@@ -28,6 +28,8 @@ const (
 	trialReads = 15
 	// longTrial tells a run that must have read many objects.
 	longTrial = 300 * time.Millisecond
+
+	objectsUnreadable = "The objects cannot be read from NATS now. The log says why."
 )
 
 //go:embed starter.yaml
@@ -54,8 +56,8 @@ func (s *server) newPlayground(f page.Frame, request trial.Request) page.Playgro
 		shown.Cluster = shown.Clusters[0]
 	}
 	clusters = only(clusters, shown.Cluster)
-	if clusters.Failed {
-		shown.Notices = page.Doubts(clusters, f.Now)
+	if shown.Stale = clusters.Failed; shown.Stale {
+		shown.Notices = page.Doubts(clusters)
 	}
 	for _, cluster := range clusters.Value {
 		for _, rule := range cluster.Status.Rules {
@@ -96,6 +98,8 @@ func (s *server) try(r *http.Request, f page.Frame) (int, templ.Component) {
 	switch {
 	case unreadable != nil || len(shown.Rule) > trial.MaxRuleBytes:
 		status, result.Refusal = http.StatusRequestEntityTooLarge, fmt.Sprintf("A rule may have at most %d KiB. Shorten it, or use `unstick check --rules FILE`.", trial.MaxRuleBytes>>10)
+	case shown.Stale:
+		status, result.Refusal = http.StatusServiceUnavailable, objectsUnreadable
 	case shown.Cluster != "" && !slices.Contains(shown.Clusters, shown.Cluster):
 		status, result.Refusal = http.StatusBadRequest, "No collector reports that cluster; choose another."
 	case len(shown.Namespace) > maxName:
@@ -131,5 +135,5 @@ func (s *server) run(ctx context.Context, request trial.Request) (int, trial.Res
 		return http.StatusServiceUnavailable, trial.Result{Refusal: fmt.Sprintf("The objects could not be read within %s. Choose a namespace.", trialTimeout)}
 	}
 	s.Log.Warn("the playground cannot read the objects", "error", err)
-	return http.StatusServiceUnavailable, trial.Result{Refusal: "The objects cannot be read from NATS now. The log says why."}
+	return http.StatusServiceUnavailable, trial.Result{Refusal: objectsUnreadable}
 }

@@ -198,7 +198,7 @@ func (h Health) clusters() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if trouble := c.Trouble(h.Now); trouble != "" {
+				if trouble := c.Trouble(); trouble != "" {
 					templ_7745c5c3_Err = pill("critical", trouble).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -24,6 +24,8 @@ type Frame struct {
 	// Live is where the page hears of changes, and Version is what it shows. A page without the first stays as it is.
 	Live    string
 	Version uint64
+	// Stale means that what the page is about could not be read, so it is not live however well it is connected.
+	Stale   bool
 	Notices []Notice
 }
 

@@ -414,7 +414,7 @@ func (p Playground) matches(r *trial.Result) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if len(r.Matches) == 0 {
+		if len(r.Matches) == 0 && r.Stopped == "" {
 			templ_7745c5c3_Var20 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

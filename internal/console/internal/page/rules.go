@@ -20,6 +20,8 @@ type rule struct {
 	schemas.RuleInfo
 	// loaded means that this process has it. Else only its name and origin are known.
 	loaded bool
+	// unknown means that no cluster's status could be read.
+	unknown bool
 	// cluster is one that has it as a Rule resource.
 	cluster                            string
 	running, findings, failing, broken int
@@ -31,10 +33,10 @@ type rule struct {
 const maxErrors = 3
 
 // NewRules puts those in trouble first, and then those with findings.
-func NewRules(f Frame, loaded []schemas.RuleInfo, clusters []Cluster) Rules {
+func NewRules(f Frame, loaded []schemas.RuleInfo, clusters Read[[]Cluster]) Rules {
 	byName := map[string]*rule{}
 	for _, info := range loaded {
-		byName[info.Name] = &rule{RuleInfo: info, loaded: true}
+		byName[info.Name] = &rule{RuleInfo: info, loaded: true, unknown: clusters.Failed}
 	}
 	named := func(name, origin string) *rule {
 		if byName[name] == nil {
@@ -42,9 +44,9 @@ func NewRules(f Frame, loaded []schemas.RuleInfo, clusters []Cluster) Rules {
 		}
 		return byName[name]
 	}
-	for _, c := range clusters {
+	for _, c := range clusters.Value {
 		for _, health := range c.Status.Rules {
-			named(health.Name, health.Origin).add(c.Name, health)
+			named(health.Name, health.Origin).add(c, health)
 		}
 		for _, resource := range c.Status.Resources {
 			r := named(resource.Name, schemas.OriginCluster)
@@ -61,11 +63,14 @@ func NewRules(f Frame, loaded []schemas.RuleInfo, clusters []Cluster) Rules {
 	})}
 }
 
-func (r *rule) add(cluster string, health bus.RuleHealth) {
-	r.running++
+func (r *rule) add(c Cluster, health bus.RuleHealth) {
+	// A status outlives the worker that wrote it.
+	if !c.Unjudged && !c.lagging() {
+		r.running++
+	}
 	r.findings, r.failing = r.findings+health.Findings, r.failing+health.Failing
 	r.evaluations, r.cost = r.evaluations+health.Evaluations, r.cost+health.Cost
-	r.note(cluster, health.Error)
+	r.note(c.Name, health.Error)
 }
 
 func (r *rule) note(cluster, failure string) {
@@ -86,6 +91,8 @@ func (r *rule) state() (tone, label string) {
 		return "good", "healthy"
 	case r.Disabled:
 		return "plain", "disabled"
+	case r.unknown:
+		return "warning", "unknown"
 	}
 	return "plain", "not running"
 }

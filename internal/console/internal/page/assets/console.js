@@ -50,13 +50,15 @@ function patch(old, fresh) {
   });
 }
 
-function show(state, words) {
+let source, watchdog, refreshing, wanted, failed;
+
+function showWhetherLive() {
+  const good = source?.readyState === EventSource.OPEN && !failed && !main.hasAttribute("data-stale");
   const live = document.getElementById("live");
-  live.className = state;
+  const words = good ? "Live" : "Not updating";
+  live.className = good ? "good" : "critical";
   if (live.textContent !== words) live.textContent = words;
 }
-
-let source, watchdog, refreshing, wanted;
 
 async function refresh() {
   wanted = true;
@@ -67,15 +69,19 @@ async function refresh() {
       wanted = false;
       const answer = await fetch(location.href, { signal: AbortSignal.timeout(20000) });
       if (answer.status === 401) return location.reload();
+      // What someone is reading is worth more than a page that says that it cannot be read.
+      if (answer.status === 503) throw new Error(answer.statusText);
       const page = new DOMParser().parseFromString(await answer.text(), "text/html");
       const focused = document.activeElement;
       patch(main, page.getElementById("main"));
       if (focused !== document.activeElement) focused.focus({ preventScroll: true });
       document.title = page.title;
-      if (source?.readyState === EventSource.OPEN) show("good", "Live");
+      failed = false;
+      if (source?.readyState === EventSource.OPEN) showWhetherLive();
     }
   } catch {
-    show("critical", "Not updating");
+    failed = true;
+    showWhetherLive();
   } finally {
     refreshing = false;
   }
@@ -89,21 +95,22 @@ function listen() {
   const expect = (within) => {
     clearTimeout(watchdog);
     watchdog = setTimeout(() => {
-      show("critical", "Not updating");
+      source.close();
+      showWhetherLive();
       refresh();
       listen();
     }, within);
   };
   expect(30000);
   source = new EventSource(main.dataset.live);
-  source.onopen = () => show("good", "Live");
+  source.onopen = showWhetherLive;
   source.onmessage = ({ data }) => {
     expect(30000);
     if (data !== main.dataset.version) refresh();
   };
   source.onerror = () => {
     source.close();
-    show("critical", "Not updating");
+    showWhetherLive();
     expect(3000);
   };
 }

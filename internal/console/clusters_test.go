@@ -1,0 +1,57 @@
+package console
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/bus/bustest"
+)
+
+// judge stands in for a rule worker that holds prod, and has acted on the heartbeat of that time.
+func (s *site) judge(heartbeat time.Time) {
+	s.t.Helper()
+	statuses, err := s.Bus.Statuses(s.t.Context())
+	if err == nil {
+		err = statuses.Put(s.t.Context(), "prod", bus.ClusterStatus{Cluster: "prod", Judged: heartbeat, Rules: []bus.RuleHealth{{Name: "job-stuck"}}})
+	}
+	if err == nil {
+		_, err = s.Bus.Enrol(s.t.Context(), bus.Member{ID: "w", Holds: map[string]bus.Hold{"prod": {}}})
+	}
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func TestALeaseAloneVouchesForNothing(t *testing.T) {
+	t.Parallel()
+	for heartbeat, want := range map[time.Time]string{
+		{}: "prod (rule worker behind)", noon.Add(-time.Minute): "prod (rule worker behind)", noon.Add(-bus.HeartbeatEvery): "Nothing is stuck",
+	} {
+		s := newSite(t, bustest.New(t), desk{})
+		s.collect(clocktesting.NewFakeClock(noon), []string{"Pod"})
+		s.judge(heartbeat)
+		_, list := s.get("/")
+		_, rules := s.get("/rules")
+		if works := want == "Nothing is stuck"; !strings.Contains(list, want) || strings.Contains(rules, ">healthy<") != works {
+			t.Errorf("judged at %s, want %q: %s\n%.3000s", heartbeat, want, list, rules)
+		}
+	}
+}
+
+func TestASharedAnswerDoesNotAgeIntoSilence(t *testing.T) {
+	clock := clocktesting.NewFakeClock(noon)
+	s := newSiteAt(t, bustest.New(t), desk{}, clock)
+	s.collect(clock, []string{"Pod"})
+	s.judge(noon)
+	s.clusters()
+	clock.Step(time.Minute)
+	s.collect(clock, []string{"Pod"})
+	s.judge(clock.Now())
+	if _, body := s.get("/"); !strings.Contains(body, "Nothing is stuck") {
+		t.Error(body)
+	}
+}
