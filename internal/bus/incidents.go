@@ -25,7 +25,7 @@ var ErrNoIncident = errors.New("no such incident")
 func incidentStreamConfig() jetstream.StreamConfig {
 	return jetstream.StreamConfig{
 		Name: IncidentStream, Description: "The recent events of each incident; the last is its state",
-		Subjects: []string{IncidentFilter, "unstick.claim.>"}, MaxMsgsPerSubject: 32,
+		Subjects: []string{IncidentFilter, "unstick.claim.>"}, MaxMsgsPerSubject: eventsPerIncident,
 		Compression: jetstream.S2Compression, Duplicates: 2 * time.Minute,
 	}
 }

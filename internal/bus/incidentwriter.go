@@ -6,8 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+)
+
+// An incident keeps its last events, up to this many and about this large, so that a few large ones cannot fill the stream.
+const (
+	eventsPerIncident = 32
+	incidentBytes     = 2 << 20
 )
 
 // ErrDeposed means that another worker has claimed the cluster since.
@@ -58,14 +65,25 @@ func (w *IncidentWriter) Publish(ctx context.Context, e IncidentEvent) error {
 	} else if err != nil {
 		return fmt.Errorf("publishing incident %s: %w", e.Incident.ID, err)
 	}
+	if fit := incidentBytes / len(data); fit < eventsPerIncident {
+		// Whatever this fails to remove, the next does.
+		_ = w.bus.purge(ctx, IncidentStream, message.Subject, jetstream.WithPurgeKeep(uint64(max(fit, 2))))
+	}
 	return nil
 }
 
 // Forget removes every event of an incident that was resolved long ago.
 func (w *IncidentWriter) Forget(ctx context.Context, id string) error {
-	stream, err := w.bus.js.Stream(ctx, IncidentStream)
-	if err != nil {
-		return err
+	return w.bus.purge(ctx, IncidentStream, incidentSubject(w.cluster, id))
+}
+
+// ForgetResolved does so for all that were resolved before a moment. It needs no claim, for which a full stream has no room.
+func (b *Bus) ForgetResolved(ctx context.Context, cluster string, before time.Time) error {
+	incidents, err := b.Incidents(ctx, cluster)
+	for _, incident := range incidents {
+		if err == nil && incident.Resolved() && incident.ResolvedAt.Before(before) {
+			err = b.purge(ctx, IncidentStream, incidentSubject(cluster, incident.ID))
+		}
 	}
-	return stream.Purge(ctx, jetstream.WithPurgeSubject(incidentSubject(w.cluster, id)))
+	return err
 }

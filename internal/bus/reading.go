@@ -143,6 +143,10 @@ func (r *reading) receive(ctx context.Context, consumer jetstream.Consumer, mess
 				continue
 			}
 			wasBehind := behind
+			if !behind {
+				// A replica that has stopped applying writes says that nothing is waiting.
+				r.owed = unknownSequence
+			}
 			if behind, err = r.stillBehind(ctx, consumer, received); err != nil {
 				return err
 			} else if behind && doubted {

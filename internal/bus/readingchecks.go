@@ -21,7 +21,7 @@ func (r *reading) stillBehind(ctx context.Context, consumer jetstream.Consumer, 
 
 const unknownSequence = 1<<64 - 1
 
-// askWhatIsOwed only ever lowers the debt, so that a busy stream cannot put the end off.
+// askWhatIsOwed does not raise the debt, so that a busy stream cannot put the end off.
 func (r *reading) askWhatIsOwed(ctx context.Context) error {
 	if r.last >= r.owed {
 		return nil

@@ -89,7 +89,7 @@ func (b *Bus) purgeRows(ctx context.Context, table, cluster string) error {
 }
 
 func (b *Bus) purge(ctx context.Context, name, filter string, options ...jetstream.StreamPurgeOpt) error {
-	stream, err := b.js.Stream(ctx, name)
+	stream, err := b.handle(ctx, name)
 	if err == nil {
 		err = stream.Purge(ctx, append(options, jetstream.WithPurgeSubject(filter))...)
 	}

@@ -6,9 +6,12 @@ import (
 	"time"
 )
 
+const longestWaitForRoom = time.Minute
+
 // Retry runs work again and again, a second apart, until the context ends. It logs a failure unless it repeats the last.
 func (b *Bus) Retry(ctx context.Context, name string, work func(context.Context) error) {
 	var lastFailure string
+	pause := retryLeadIn
 	for {
 		err := work(ctx)
 		switch {
@@ -25,10 +28,14 @@ func (b *Bus) Retry(ctx context.Context, name string, work func(context.Context)
 				b.log.Warn("interrupted; starting again", "work", name, "error", WithCure(err))
 			}
 		}
+		// Room does not come soon, and each new start can list a whole cluster.
+		if pause = min(2*pause, longestWaitForRoom); !IsFull(err) {
+			pause = retryLeadIn
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(retryLeadIn):
+		case <-time.After(pause):
 		}
 	}
 }

@@ -2,13 +2,16 @@ package bus_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/internal/bus/bustest"
+	"github.com/unstick-dev/unstick/schemas"
 )
 
 func withStorage(t *testing.T, url string, storage int64) *bus.Bus {
@@ -100,5 +103,42 @@ func TestLargeIncidentsAreAllRead(t *testing.T) {
 	}}))
 	if read != count {
 		t.Errorf("read %d of %d", read, count)
+	}
+}
+
+func incidentOf(id string, bytes int, resolved time.Time) bus.IncidentEvent {
+	event := bus.IncidentEvent{Type: schemas.EventIncidentUpdated, Time: time.Unix(1, 0), Incident: schemas.Incident{
+		ID: id, Cluster: "c", Severity: "info", Findings: []schemas.Finding{{Severity: "info", Summary: strings.Repeat("x", bytes)}},
+	}}
+	if !resolved.IsZero() {
+		event.Incident.ResolvedAt, event.Incident.Reason = resolved, schemas.ResolvedRecovered
+	}
+	return event
+}
+
+func TestALargeIncidentKeepsFewerEvents(t *testing.T) {
+	b := bustest.New(t)
+	writer, err := b.ClaimIncidents(t.Context(), "c")
+	must(t, err)
+	event := incidentOf("large", 500<<10, time.Time{})
+	for event.Incident.Revision = 1; event.Incident.Revision <= 10; event.Incident.Revision++ {
+		must(t, writer.Publish(t.Context(), event))
+	}
+	last, err := b.Incident(t.Context(), "c", "large")
+	if kept := state(t, b, bus.IncidentStream).State.Msgs - 1; err != nil || last.Incident.Revision != 10 || kept != 4 {
+		t.Errorf("%d events are kept, up to revision %d: %v", kept, last.Incident.Revision, err)
+	}
+}
+
+func TestOnlyIncidentsThatEndedLongAgoAreForgotten(t *testing.T) {
+	b := bustest.New(t)
+	writer, err := b.ClaimIncidents(t.Context(), "c")
+	must(t, err)
+	for id, resolved := range map[string]time.Time{"open": {}, "old": time.Unix(10, 0), "recent": time.Unix(30, 0)} {
+		must(t, writer.Publish(t.Context(), incidentOf(id, 1, resolved)))
+	}
+	must(t, b.ForgetResolved(t.Context(), "c", time.Unix(20, 0)))
+	if left, err := b.Incidents(t.Context(), "c"); err != nil || len(left) != 2 || left[0].ID != "open" || left[1].ID != "recent" {
+		t.Errorf("left %v: %v", left, err)
 	}
 }

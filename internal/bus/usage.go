@@ -40,16 +40,26 @@ func (b *Bus) Usage(ctx context.Context) (usage []StreamUsage, err error) {
 	return usage, nil
 }
 
+// IsFull reports whether a write was refused for lack of room.
+func IsFull(err error) bool { return cureForFull(err) != "" }
+
 // WithCure adds the way out to an error that comes of a full stream or server.
 func WithCure(err error) error {
+	if cure := cureForFull(err); cure != "" {
+		return fmt.Errorf("%w; %s", err, cure)
+	}
+	return err
+}
+
+func cureForFull(err error) string {
 	const storeFailed, serverIsFull, accountIsFull = 10077, 10023, 10002
 	var refusal *jetstream.APIError
 	switch {
 	case !errors.As(err, &refusal):
 	case refusal.ErrorCode == storeFailed && strings.HasPrefix(refusal.Description, "maximum"):
-		return fmt.Errorf("%w; the stream is full and keeps what it has: `unstick doctor` names it, and --nats-storage gives it more room", err)
+		return "the stream is full and keeps what it has: `unstick doctor` names it, and --nats-storage gives it more room"
 	case refusal.ErrorCode == serverIsFull, refusal.ErrorCode == accountIsFull:
-		return fmt.Errorf("%w; NATS is out of storage and keeps what it has: give it more disk, or raise its limit", err)
+		return "NATS is out of storage and keeps what it has: give it more disk, or raise its limit"
 	}
-	return err
+	return ""
 }
