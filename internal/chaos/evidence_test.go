@@ -27,7 +27,7 @@ func (r *run) observed() (e checker.Evidence) {
 		data, _ := json.Marshal(r.log)
 		_ = json.Unmarshal(data, &e)
 	})
-	e.Threads, e.Events, e.Writes = threads, events, append(writes, hooks...)
+	e.Threads, e.Events, e.Writes = threads, events, slices.Concat(writes, hooks)
 	return e
 }
 

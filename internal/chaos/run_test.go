@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -169,8 +170,11 @@ func (r *run) note(line string) {
 	fmt.Fprintln(r.timeline, time.Now().UTC().Format("15:04:05.000"), line)
 }
 
+// crashed takes a crash of NATS for one more fault.
 func (r *run) crashed(what string) {
-	r.record(func() { r.log.Crashes = append(r.log.Crashes, what) })
+	if r.note(what); !strings.HasPrefix(what, "nats") {
+		r.record(func() { r.log.Crashes = append(r.log.Crashes, what) })
+	}
 }
 
 func (r *run) writeFile(name, content string) string {

@@ -25,8 +25,6 @@ var (
 	outcomeOf  = regexp.MustCompile(`unstick audit (\w+)`)
 )
 
-const ownHealth = "unstick cannot see"
-
 func group(pattern *regexp.Regexp, text string) string {
 	if match := pattern.FindStringSubmatch(text); match != nil {
 		return match[1]
@@ -106,7 +104,7 @@ func gist(text string) string {
 }
 
 func (r *run) thread(receiver, key, incident, text string, open bool) checker.Thread {
-	t := checker.Thread{Receiver: receiver, Incident: incident, Case: caseName.FindString(text), OwnHealth: strings.Contains(text, ownHealth), Open: open}
+	t := checker.Thread{Receiver: receiver, Incident: incident, Case: caseName.FindString(text), Open: open}
 	r.record(func() { t.EndedAt, t.Reason = r.endings[key].at, r.endings[key].reason })
 	return t
 }
@@ -154,7 +152,7 @@ func (r *run) serveWebhook(w http.ResponseWriter, request *http.Request) {
 	}
 	got := checker.Event{
 		ID: event.ID, Type: lastWord(event.Type), Incident: event.Data.ID, Revision: event.Data.Revision, Reason: event.Data.Reason,
-		Case: caseName.FindString(event.Data.Title), OwnHealth: strings.Contains(event.Data.Title, ownHealth), At: time.Now(),
+		Case: caseName.FindString(event.Data.Title), At: time.Now(),
 	}
 	r.record(func() { r.log.Events = append(r.log.Events, got) })
 }

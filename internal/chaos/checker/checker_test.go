@@ -44,6 +44,10 @@ func sound() Evidence {
 
 func add[T any](to *[]T, more ...T) { *to = append(*to, more...) }
 
+func addMerged(e *Evidence) {
+	add(&e.Threads, Thread{Receiver: Slack, Incident: "i3", Case: "lasting", EndedAt: at(6), Reason: Merged, Replies: []string{Ending}})
+}
+
 func callHook(e *Evidence, d Decision) {
 	d.Case, d.Action, d.Shown, d.AskedAt = "lasting", "call-hook", "lasting-pod", at(15)
 	add(&e.Decisions, d)
@@ -58,8 +62,9 @@ func TestEachDoctoredLogBreaksItsPromise(t *testing.T) {
 			"a retry with the same id":         func(e *Evidence) { add(&e.Events, e.Events[0]) },
 			"a write that met a precondition":  func(e *Evidence) { add(&e.Writes, e.Writes[0]); e.Writes[1].Status = 409 },
 			"an approval whose reply was lost": func(e *Evidence) { callHook(e, Decision{Proposal: "p3"}) },
-			"a merged incident": func(e *Evidence) {
-				add(&e.Threads, Thread{Receiver: Slack, Incident: "i3", Case: "lasting", EndedAt: at(6), Reason: Merged, Replies: []string{Ending}})
+			"a symptom that was merged": func(e *Evidence) {
+				add(&e.Cases[1].Stuck, Object{Name: "lasting-node", CuredAt: at(30)})
+				addMerged(e)
 			},
 			"a brief trouble that went unseen": func(e *Evidence) { add(&e.Cases, Case{Name: "b", Brief: true, Stuck: []Object{{CuredAt: at(1)}}}) },
 		},
@@ -72,10 +77,11 @@ func TestEachDoctoredLogBreaksItsPromise(t *testing.T) {
 			"news under an id in use": func(e *Evidence) { add(&e.Events, Event{ID: "i2-1", Type: "updated"}) },
 		},
 		SaidTwice: {
-			"two cards":               func(e *Evidence) { add(&e.Threads, e.Threads[2]) },
-			"two incidents":           func(e *Evidence) { add(&e.Threads, e.Threads[3]); e.Threads[4].Incident = "i3" },
-			"two comments":            func(e *Evidence) { add(&e.Threads[1].Replies, Ending) },
-			"a retry with another id": func(e *Evidence) { add(&e.Events, e.Events[2]); e.Events[3].ID = "i2-2" },
+			"a merge with nothing to merge": addMerged,
+			"two cards":                     func(e *Evidence) { add(&e.Threads, e.Threads[2]) },
+			"two incidents":                 func(e *Evidence) { add(&e.Threads, e.Threads[3]); e.Threads[4].Incident = "i3" },
+			"two comments":                  func(e *Evidence) { add(&e.Threads[1].Replies, Ending) },
+			"a retry with another id":       func(e *Evidence) { add(&e.Events, e.Events[2]); e.Events[3].ID = "i2-2" },
 		},
 		OutOfOrder: {
 			"an update after the end": func(e *Evidence) { add(&e.Events, Event{ID: "i1-2", Type: "updated", Incident: "i1", Revision: 2}) },
@@ -88,6 +94,7 @@ func TestEachDoctoredLogBreaksItsPromise(t *testing.T) {
 			"with one object yet stuck": func(e *Evidence) { add(&e.Cases[0].Stuck, Object{Name: "fixed-node", CuredAt: at(30)}) },
 		},
 		FalseAlarm: {
+			"about no case":      func(e *Evidence) { add(&e.Threads, Thread{Receiver: Slack, Incident: "i3", Open: true}) },
 			"about healthy work": func(e *Evidence) { add(&e.Threads, Thread{Receiver: Slack, Incident: "i3", Case: "well", Open: true}) },
 		},
 		Unapproved: {

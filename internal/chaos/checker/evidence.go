@@ -78,9 +78,7 @@ type Write struct {
 // Thread is a card in Slack, or a ticket.
 type Thread struct {
 	Receiver, Incident, Case string
-	// OwnHealth marks an incident about unstick's collector.
-	OwnHealth bool
-	Open      bool
+	Open                     bool
 	// EndedAt is when it was first shown as ended, and Reason how.
 	EndedAt time.Time
 	Reason  string
@@ -94,7 +92,6 @@ const Ending = "ending"
 // Event is one that the webhook accepted.
 type Event struct {
 	ID, Type, Incident, Case, Reason string
-	OwnHealth                        bool
 	Revision                         int
 	At                               time.Time
 }

@@ -25,7 +25,7 @@ func (j *judge) readWebhook() (threads []Thread) {
 			j.broken(OutOfOrder, "the webhook's first event about %s is %s (%s)", e.Case, e.Type, e.ID)
 		}
 		if last[e.Incident] = e; !known {
-			threads = append(threads, Thread{Receiver: Webhook, Incident: e.Incident, Case: e.Case, OwnHealth: e.OwnHealth, Open: true})
+			threads = append(threads, Thread{Receiver: Webhook, Incident: e.Incident, Case: e.Case, Open: true})
 		}
 		if e.Type == "resolved" {
 			t := &threads[slices.IndexFunc(threads, func(t Thread) bool { return t.Incident == e.Incident })]
@@ -50,10 +50,6 @@ func (j *judge) checkThreads() {
 			j.broken(Missed, "%s was not told how incident %s (%s) ended", t.Receiver, t.Incident, t.Case)
 		}
 		switch c, known := j.find(t.Case); {
-		case t.OwnHealth:
-			if t.Open {
-				j.broken(Missed, "%s still shows the collector as silent", t.Receiver)
-			}
 		case !known || len(c.Stuck) == 0:
 			j.broken(FalseAlarm, "%s has incident %s about %q, which was never stuck", t.Receiver, t.Incident, t.Case)
 		case t.Reason == Merged, t.Open && t.EndedAt.IsZero():
@@ -65,12 +61,12 @@ func (j *judge) checkThreads() {
 	}
 }
 
-// checkTold compares a case with all that one receiver has about it.
+// checkTold compares a case with all that one receiver has about it. Each of its objects may have had an incident before they were merged.
 func (j *judge) checkTold(c Case, receiver string) {
 	if len(c.Stuck) == 0 {
 		return
 	}
-	var open int
+	var open, merged int
 	incidents := map[string]bool{}
 	for _, t := range j.Threads {
 		if t.Receiver != receiver || t.Case != c.Name {
@@ -79,13 +75,15 @@ func (j *judge) checkTold(c Case, receiver string) {
 		if t.Open {
 			open++
 		}
-		if t.Reason != Merged {
+		if t.Reason == Merged {
+			merged++
+		} else {
 			incidents[t.Incident] = true
 		}
 	}
 	switch stuck := j.stuckNow(c); {
-	case len(incidents) > 1:
-		j.broken(SaidTwice, "%s has %d incidents for %s", receiver, len(incidents), c.Name)
+	case len(incidents) > 1 || merged >= len(c.Stuck):
+		j.broken(SaidTwice, "%s has %d incidents for %s", receiver, len(incidents)+merged, c.Name)
 	case stuck && open == 0:
 		j.broken(Missed, "%s is stuck, and %s shows nothing open", c.Name, receiver)
 	case !stuck && open > 0:
