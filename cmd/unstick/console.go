@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/utils/clock"
 
@@ -36,6 +37,9 @@ func consolePages(b *bus.Bus, clock clock.PassiveClock, inForce func() *rules.Se
 		Rules: func() console.Rules { return inForce() }, Queues: queues,
 		Deliveries: func(ctx context.Context, cluster, incident string) ([]schemas.Delivery, error) {
 			return actions.Deliveries(ctx, b, actions.Filter{Cluster: cluster, Incident: incident})
+		},
+		Acknowledged: func(ctx context.Context, incident *schemas.Incident) (schemas.Actor, time.Time, error) {
+			return actions.Acknowledged(ctx, b, incident)
 		},
 		Silences: func(ctx context.Context) ([]schemas.Silence, error) { return actions.Silences(ctx, b, clock.Now()) },
 		Proposals: func(ctx context.Context, cluster, incident string) ([]schemas.Proposal, error) {

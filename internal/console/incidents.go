@@ -82,13 +82,22 @@ func (s *server) incident(r *http.Request, f page.Frame) (int, templ.Component) 
 	reading.Go(func() {
 		shown.Deliveries = shared(s.reads, "deliveries "+key, func(ctx context.Context) ([]schemas.Delivery, error) { return s.Pages.Deliveries(ctx, cluster, id) })
 	})
+	reading.Go(func() { shown.Acknowledged = s.acknowledged(&story.Value.Incident) })
 	if !shown.Resolved() {
 		f.Notices = page.Doubts(only(s.clusters(), cluster))
 	}
 	reading.Wait()
 	f.Version = uint64(shown.Revision)
-	shown.Frame, shown.Steps = f, story.Value.Whole(shown.Groups, shown.Deliveries.Value, audit)
+	shown.Frame, shown.Steps = f, story.Value.Whole(shown.Groups, shown.Deliveries.Value, shown.Acknowledged.Value, audit)
 	return http.StatusOK, shown.Page()
+}
+
+func (s *server) acknowledged(incident *schemas.Incident) page.Read[timeline.Acknowledgement] {
+	key := "acknowledgement " + bus.Key(incident.Cluster, incident.ID, string(incident.Severity))
+	return shared(s.reads, key, func(ctx context.Context) (a timeline.Acknowledgement, err error) {
+		a.By, a.At, err = s.Pages.Acknowledged(ctx, incident)
+		return a, err
+	})
 }
 
 func (s *server) remedies(cluster, id string) (proposals page.Read[[]schemas.Proposal], audit []timeline.Record) {

@@ -68,7 +68,7 @@ func busyDesk() desk {
 	}
 	all := proposal.Targets
 	return desk{
-		proposals: []schemas.Proposal{proposal, open},
+		proposals: []schemas.Proposal{proposal, open}, taker: &approver,
 		audit: []schemas.AuditEvent{
 			step(schemas.EventRemediationProposed, 39, remediator, all), step(schemas.EventRemediationApproved, 20, approver, all),
 			step(schemas.EventRemediationApplied, 19, remediator, all[:1]), step(schemas.EventRemediationApplied, 19, remediator, all[1:2]),
@@ -93,7 +93,7 @@ func everyPage(b *tab) {
 	b.site.publish(resolved(lostNode("staging", "c0de", "n2", 2), noon.Add(-9*time.Minute)), noon.Add(-9*time.Minute))
 	for _, c := range [][]string{
 		{"list", "/", "Recently resolved"},
-		{"remedied", "/incidents/prod/3fa9", "ops: thread", "force-delete-pod approved 3 Pods; by on-call", "Pod shop/web-0 and 2 others", "force-delete-pod succeeded", "Last delivered to ops", "unstick approve 9b31e0f4", "set issueType"},
+		{"remedied", "/incidents/prod/3fa9", "ops: thread", "findings Acknowledged by on-call", "11:51:00 Acknowledged by on-call (U0456)", "force-delete-pod approved 3 Pods; by on-call", "Pod shop/web-0 and 2 others", "force-delete-pod succeeded", "Last delivered to ops", "unstick approve 9b31e0f4", "set issueType"},
 		{"resolved", "/incidents/staging/c0de", "Recovered"},
 		{"rules", "/rules", "node-kubelet-stalled"},
 		{"health", "/health", "hung-drain", "watched", "dead letters", "upgrade under way"},
@@ -127,6 +127,7 @@ func hostileDesk() desk {
 	d := desk{
 		proposals: []schemas.Proposal{proposal}, queues: []reading.Queue{{Receiver: hostile}}, pauses: []schemas.Pause{{Reason: hostile}},
 		audit:    []schemas.AuditEvent{{Type: hostile, Source: hostile, Data: schemas.AuditData{Proposal: proposal, Actor: schemas.Actor{Via: hostile}, Reason: hostile}}},
+		taker:    &schemas.Actor{ID: hostile, Name: hostile},
 		silences: []schemas.Silence{{ID: hostile, Object: hostile, Author: hostile, Reason: hostile}},
 	}
 	for _, address := range []string{"javascript:alert(3)", " javascript:alert(4)", "data:text/html,x", "//other.example", "mailto:a@other.example"} {

@@ -21,9 +21,11 @@ type Pages struct {
 	Rules func() Rules
 	// Deliveries gives those of an incident, or with two empty names all, failures first.
 	Deliveries func(ctx context.Context, cluster, incident string) ([]schemas.Delivery, error)
-	Queues     func(context.Context) ([]reading.Queue, error)
-	Silences   func(context.Context) ([]schemas.Silence, error)
-	Proposals  func(ctx context.Context, cluster, incident string) ([]schemas.Proposal, error)
+	// Acknowledged gives a zero time for an incident that nobody has taken on.
+	Acknowledged func(context.Context, *schemas.Incident) (by schemas.Actor, at time.Time, err error)
+	Queues       func(context.Context) ([]reading.Queue, error)
+	Silences     func(context.Context) ([]schemas.Silence, error)
+	Proposals    func(ctx context.Context, cluster, incident string) ([]schemas.Proposal, error)
 	// Audit gives the events of a proposal, or with "" the latest of all, oldest first.
 	Audit  func(ctx context.Context, proposal string, each func(schemas.AuditEvent)) error
 	Pauses func(context.Context) ([]schemas.Pause, error)

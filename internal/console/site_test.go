@@ -36,7 +36,9 @@ type desk struct {
 	proposals  []schemas.Proposal
 	audit      []schemas.AuditEvent
 	pauses     []schemas.Pause
-	err        error
+	// taker, if set, acknowledged every incident half an hour before noon.
+	taker *schemas.Actor
+	err   error
 }
 
 func where[T any](all []T, keep func(T) bool) (kept []T) {
@@ -53,6 +55,12 @@ func (d desk) pages(set *rules.Set) *Pages {
 		Rules: func() Rules { return set },
 		Deliveries: func(_ context.Context, _, id string) ([]schemas.Delivery, error) {
 			return where(d.deliveries, func(d schemas.Delivery) bool { return id == "" || d.Incident == id }), d.err
+		},
+		Acknowledged: func(context.Context, *schemas.Incident) (by schemas.Actor, at time.Time, err error) {
+			if d.taker != nil {
+				by, at = *d.taker, noon.Add(-30*time.Minute)
+			}
+			return by, at, d.err
 		},
 		Proposals: func(_ context.Context, _, id string) ([]schemas.Proposal, error) {
 			return where(d.proposals, func(p schemas.Proposal) bool { return p.Incident == id }), d.err

@@ -15,10 +15,11 @@ import (
 type Incident struct {
 	Frame
 	schemas.Incident
-	Groups     []*graph.Group
-	Steps      []timeline.Step
-	Deliveries Read[[]schemas.Delivery]
-	Proposals  Read[[]schemas.Proposal]
+	Groups       []*graph.Group
+	Steps        []timeline.Step
+	Deliveries   Read[[]schemas.Delivery]
+	Acknowledged Read[timeline.Acknowledgement]
+	Proposals    Read[[]schemas.Proposal]
 }
 
 func anchor(g *graph.Group) string { return "finding-" + strconv.Itoa(g.Number) }

@@ -89,8 +89,14 @@ func difference(before, now schemas.Incident) string {
 	return strings.Join(parts, ", ")
 }
 
+// Acknowledgement is who has taken an incident on. Its time is zero if nobody has.
+type Acknowledgement struct {
+	By schemas.Actor
+	At time.Time
+}
+
 // Whole adds when each trouble began and what was done about it, and orders the steps by time.
-func (s Story) Whole(groups []*graph.Group, deliveries []schemas.Delivery, audit []Record) (steps []Step) {
+func (s Story) Whole(groups []*graph.Group, deliveries []schemas.Delivery, taken Acknowledgement, audit []Record) (steps []Step) {
 	for _, g := range groups {
 		what := g.First().Object.String() + " got stuck"
 		if g.Count > 1 {
@@ -106,6 +112,9 @@ func (s Story) Whole(groups []*graph.Group, deliveries []schemas.Delivery, audit
 		if !d.DeliveredAt.IsZero() {
 			steps = append(steps, Step{At: d.DeliveredAt, Tone: Noted, What: "Last delivered to " + d.Receiver, Link: d.Link})
 		}
+	}
+	if !taken.At.IsZero() {
+		steps = append(steps, Step{At: taken.At, Tone: Noted, What: "Acknowledged", Detail: "by " + taken.By.String()})
 	}
 	for _, r := range audit {
 		steps = append(steps, Step{At: r.At, Tone: r.Tone, What: r.Action + " " + r.Step, Detail: join("; ", r.Targets, "by "+r.By, r.Detail)})

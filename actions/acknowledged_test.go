@@ -1,0 +1,34 @@
+package actions_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/unstick-dev/unstick/actions"
+	"github.com/unstick-dev/unstick/actions/internal/store"
+	"github.com/unstick-dev/unstick/internal/bus/bustest"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+func TestLookingAtAnAcknowledgementNeverEndsIt(t *testing.T) {
+	b, then := bustest.New(t), time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+	incident := schemas.Incident{Cluster: "prod", ID: "1", Severity: schemas.SeverityWarning}
+	s, err := store.Open(t.Context(), b)
+	if err == nil {
+		_, err = s.Acknowledge(t.Context(), &incident, schemas.Actor{ID: "U1"}, then)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	worse, other := incident, incident
+	worse.Severity, other.Cluster = schemas.SeverityCritical, "staging"
+	for _, c := range []struct {
+		incident schemas.Incident
+		by       string
+		at       time.Time
+	}{{incident: worse}, {incident: other}, {incident, "U1", then}} {
+		if by, at, err := actions.Acknowledged(t.Context(), b, &c.incident); err != nil || by.ID != c.by || !at.Equal(c.at) {
+			t.Errorf("%+v: got %v at %s, %v", c.incident, by, at, err)
+		}
+	}
+}
