@@ -83,6 +83,10 @@ func (o *Owner) Run(ctx context.Context, turn *share.Turn) error {
 		if err := turn.Confirm(ctx); err != nil {
 			return err
 		}
+		// Asking may have taken long, and no timer may fire on what has changed meanwhile.
+		if err := t.feed.drain(t.clock.Now()); err != nil {
+			return err
+		}
 		if err := t.step(ctx); err != nil {
 			return err
 		}
@@ -166,7 +170,7 @@ func (t *term) wait(ctx context.Context) error {
 		defer timer.Stop()
 		// The clock may have passed the moment before the timer was set.
 		if due = timer.C(); !t.clock.Now().Before(wake) {
-			return t.feed.drain(t.clock.Now())
+			return nil
 		}
 	}
 	select {
@@ -179,5 +183,5 @@ func (t *term) wait(ctx context.Context) error {
 			return err
 		}
 	}
-	return t.feed.drain(t.clock.Now())
+	return nil
 }
