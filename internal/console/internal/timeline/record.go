@@ -27,10 +27,10 @@ func RecordOf(event schemas.AuditEvent) Record {
 		Action: Action(data.Proposal), Targets: Targets(data.Proposal), By: data.Actor.String(), Detail: data.Reason,
 	}
 	if data.MachineOff {
-		r.Detail = join("; ", "confirms that the machine is off", r.Detail)
+		r.Detail = join("confirms that the machine is off", r.Detail)
 	}
 	if len(data.LeaveOut) > 0 {
-		r.Detail = join("; ", "leaves out "+text.Count(len(data.LeaveOut), "target"), r.Detail)
+		r.Detail = join("leaves out "+text.Count(len(data.LeaveOut), "target"), r.Detail)
 	}
 	switch event.Type {
 	case schemas.EventRemediationSucceeded:
@@ -74,7 +74,7 @@ func Fold(records []Record) (folded []Record) {
 			first.Targets += " and " + text.Count(run-1, "other")
 		}
 		if slices.ContainsFunc(records[:run], func(r Record) bool { return r.Detail != first.Detail }) {
-			first.Detail = join("; ", "their details differ, and are in the audit trail", first.Detail)
+			first.Detail = join("their details differ, and are in the audit trail", first.Detail)
 		}
 		folded, records = append(folded, first), records[run:]
 	}

@@ -117,12 +117,12 @@ func (s Story) Whole(groups []*graph.Group, deliveries []schemas.Delivery, taken
 		steps = append(steps, Step{At: taken.At, Tone: Noted, What: "Acknowledged", Detail: "by " + taken.By.String()})
 	}
 	for _, r := range audit {
-		steps = append(steps, Step{At: r.At, Tone: r.Tone, What: r.Action + " " + r.Step, Detail: join("; ", r.Targets, "by "+r.By, r.Detail)})
+		steps = append(steps, Step{At: r.At, Tone: r.Tone, What: r.Action + " " + r.Step, Detail: join(r.Targets, "by "+r.By, r.Detail)})
 	}
 	slices.SortStableFunc(steps, func(a, b Step) int { return a.At.Compare(b.At) })
 	return steps
 }
 
-func join(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+func join(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
 }
