@@ -25,6 +25,12 @@ func (s *server) incidents(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the incidents cannot be read from NATS now", http.StatusServiceUnavailable)
 		return
 	}
+	// A rule worker writes the other warnings, and cannot say that it is gone.
+	for _, cluster := range s.clusters().Value {
+		if cluster.Neglected() {
+			report.Warnings = append(report.Warnings, cluster.Name+": "+cluster.Trouble()+"; incidents may be missing or out of date")
+		}
+	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	// A report holds only what JSON can, and a quote inside a string is escaped.

@@ -36,6 +36,9 @@ func TestALeaseAloneVouchesForNothing(t *testing.T) {
 		s.judge(heartbeat)
 		_, list := s.get("/")
 		_, rules := s.get("/rules")
+		if _, api := s.get("/api/v1/incidents"); strings.Contains(api, "prod: rule worker behind") == (want == "Nothing is stuck") {
+			t.Errorf("judged at %s, the API says %s", heartbeat, api)
+		}
 		if works := want == "Nothing is stuck"; !strings.Contains(list, want) || strings.Contains(rules, ">healthy<") != works {
 			t.Errorf("judged at %s, want %q: %s\n%.3000s", heartbeat, want, list, rules)
 		}

@@ -25,6 +25,9 @@ type Cluster struct {
 // lagging is true of a worker that hangs, or has yet to read the cluster. Its lease says nothing of that.
 func (c Cluster) lagging() bool { return c.HeardAt.Sub(c.Status.Judged) > silentAfter }
 
+// Neglected reports whether no rule worker keeps up with it.
+func (c Cluster) Neglected() bool { return c.Unjudged || c.lagging() }
+
 // Trouble says why the cluster's incidents cannot be relied on, or gives "".
 func (c Cluster) Trouble() string {
 	switch {
