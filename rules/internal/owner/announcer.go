@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -44,9 +45,12 @@ type ending struct {
 	at time.Time
 }
 
-func claim(ctx context.Context, b *bus.Bus, cluster string) (*announcer, error) {
+func claim(ctx context.Context, b *bus.Bus, cluster string, now time.Time) (*announcer, error) {
 	writer, err := b.ClaimIncidents(ctx, cluster)
-	if err != nil {
+	if bus.IsFull(err) {
+		// The next attempt may then find room.
+		return nil, errors.Join(err, b.ForgetResolved(ctx, cluster, now.Add(-keepResolved)))
+	} else if err != nil {
 		return nil, err
 	}
 	a := &announcer{writer: writer, told: map[string]bus.IncidentEvent{}, waiting: map[string]update{}}
@@ -75,6 +79,12 @@ func (a *announcer) open() []schemas.Incident {
 }
 
 func (a *announcer) announce(ctx context.Context, changed []schemas.Incident, now time.Time) error {
+	// This comes first, as it may make the room that the rest needs.
+	for ; len(a.resolved) > 0 && now.Sub(a.resolved[0].at) > keepResolved; a.resolved = a.resolved[1:] {
+		if err := a.writer.Forget(ctx, a.resolved[0].id); err != nil {
+			return err
+		}
+	}
 	for _, incident := range changed {
 		var err error
 		switch last, known := a.told[incident.ID]; {
@@ -102,11 +112,6 @@ func (a *announcer) announce(ctx context.Context, changed []schemas.Incident, no
 			if err := a.publish(ctx, schemas.EventIncidentUpdated, held.incident, now); err != nil {
 				return err
 			}
-		}
-	}
-	for ; len(a.resolved) > 0 && now.Sub(a.resolved[0].at) > keepResolved; a.resolved = a.resolved[1:] {
-		if err := a.writer.Forget(ctx, a.resolved[0].id); err != nil {
-			return err
 		}
 	}
 	return nil

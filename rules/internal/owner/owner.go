@@ -101,7 +101,7 @@ func (o *Owner) Run(ctx context.Context, turn *share.Turn) error {
 }
 
 func (t *term) takeOver(ctx context.Context) (err error) {
-	if t.announcer, err = claim(ctx, t.bus, t.cluster); err != nil {
+	if t.announcer, err = claim(ctx, t.bus, t.cluster, t.began); err != nil {
 		return err
 	}
 	if t.records, err = openRecords(ctx, t.bus, t.cluster, t.log); err != nil {
