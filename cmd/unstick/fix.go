@@ -40,7 +40,7 @@ Exit status: 0 nothing is stuck any more, 1 something is, 2 could not check.`,
 	flags.snapshot.cluster.add(cmd)
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "show what would be done, and change nothing")
 	cmd.Flags().BoolVar(&flags.yes, "yes", false, "do not ask; skip whatever could start a second writer, or comes from a Rule resource")
-	cmd.Flags().TextVar(&flags.wait, "wait", schemas.Duration(30*time.Second), "how long a `duration` to wait for the findings to clear")
+	cmd.Flags().TextVar(&flags.wait, "wait", schemas.Duration(30*time.Second), "`duration` to wait for the findings to clear")
 	return cmd
 }
 

@@ -37,7 +37,7 @@ It records the kinds that the rules need, trimmed as the collector trims them.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return flags.record(cmd) },
 	}
 	cmd.Flags().StringVarP(&flags.file, "filename", "f", "", "the new `file`, compressed if it ends in .gz, or -")
-	cmd.Flags().Var(&flags.duration, "duration", "stop after this long (default: at Ctrl-C)")
+	cmd.Flags().Var(&flags.duration, "duration", "stop after this long; 0s is at Ctrl-C")
 	flags.rules.add(cmd)
 	flags.cluster.add(cmd)
 	flags.log.add(cmd)
