@@ -40,7 +40,7 @@ func Play(ctx context.Context, b *bus.Bus, options Options) (*Player, error) {
 		writer.Close()
 		running.Wait()
 	}}
-	if err := p.Heartbeat(); err != nil {
+	if err := p.heartbeat(); err != nil {
 		p.Close()
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func Play(ctx context.Context, b *bus.Bus, options Options) (*Player, error) {
 		return nil, err
 	}
 	ticker := options.Clock.NewTicker(beatEvery)
-	running.Go(func() { _ = repeat(ctx, ticker, p.Heartbeat) })
+	running.Go(func() { _ = repeat(ctx, ticker, p.heartbeat) })
 	return p, nil
 }
 
@@ -98,8 +98,7 @@ func (p *Player) replace(objects [][]byte) error {
 	return nil
 }
 
-// Heartbeat stores one now. After moving a simulated clock, call it instead of waiting for the next.
-func (p *Player) Heartbeat() error {
+func (p *Player) heartbeat() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.publisher.Announce(p.view)

@@ -21,9 +21,10 @@ const split = "shape: split\nnats: {url: 'tls://nats:4222', auth: password, caSe
 
 func TestWrongValuesAreRefusedByName(t *testing.T) {
 	for values, want := range map[string]string{
-		"shap: split":  "shap",
-		"shape: both":  "shape",
-		"shape: split": "nats.url",
+		"shap: split":           "shap",
+		"shape: both":           "shape",
+		"shape: split":          "nats.url",
+		"nats: {storage: 20Gi}": "single.storage.size",
 		"shape: split\nnats: {url: 'nats://a:hunter2@nats'}":                       "nats.url",
 		"split: {rules: {replicas: two}}":                                          "replicas",
 		"single: {resources: {limits: {memory: 1G}}}":                              "memory",

@@ -84,7 +84,7 @@ split:
 
 nats:
   # The disk that all streams share, such as 20Gi. Empty is 7Gi, or what fits.
-  # In the single shape, keep it under three quarters of single.storage.size.
+  # In the single shape, keep it within 70% of single.storage.size.
   storage: ""
   # The rest is for the split shape.
   url: ""

@@ -37,7 +37,18 @@ func (p *Printer) Replay(replay schemas.Replay) {
 		p.paragraph("", p.warn.Render("note: "), p.dim, warning)
 	}
 	p.paragraph("", p.bold.Render(verdict)+" ", p.plain, fmt.Sprintf("Replayed %s of %s from %s, with %s.",
-		text.Age(replay.To.Sub(replay.From)), replay.Cluster, replay.From.Format(time.RFC3339), text.Count(len(replay.Gaps), "gap")))
+		timeSeen(replay), replay.Cluster, replay.From.Format(time.RFC3339), text.Count(len(replay.Gaps), "gap")))
+}
+
+// timeSeen leaves out the gaps that hide everything: six quiet hours must not be read from a minute of history.
+func timeSeen(replay schemas.Replay) string {
+	seen := replay.To.Sub(replay.From)
+	for _, gap := range replay.Gaps {
+		if len(gap.Kinds) == 0 {
+			seen -= gap.To.Sub(gap.From)
+		}
+	}
+	return text.Age(max(seen, 0))
 }
 
 func replayedRow(incident schemas.ReplayedIncident) []string {

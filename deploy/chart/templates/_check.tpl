@@ -9,6 +9,11 @@
 {{- else }}
   {{- if $v.nats.url }}{{ fail "nats.url is for shape split; set that, or remove it" }}{{ end }}
   {{- if $v.keda.enabled }}{{ fail "keda.enabled is for shape split; set that, or remove it" }}{{ end }}
+  {{- if and $v.nats.storage (not $v.single.storage.existingClaim) }}
+    {{- if gt (mul (include "unstick.mebibytes" $v.nats.storage) 10) (mul (include "unstick.mebibytes" $v.single.storage.size) 7) }}
+      {{- fail "nats.storage is over 70% of single.storage.size, and NATS leaves the rest of a volume free; raise the size" }}
+    {{- end }}
+  {{- end }}
 {{- end }}
 {{- if $v.keda.enabled }}
   {{- if not $v.keda.monitoringEndpoint }}{{ fail "keda.monitoringEndpoint is required; write it like nats-headless.nats.svc:8222" }}{{ end }}

@@ -82,5 +82,9 @@ labels:
 
 {{/* 85% of a memory limit, which the schema keeps to whole Mi or Gi. */}}
 {{- define "unstick.goMemoryLimit" -}}
-{{ div (mul (regexFind "^[0-9]+" . | atoi) (ternary 1024 1 (hasSuffix "Gi" .)) 85) 100 }}MiB
+{{ div (mul (include "unstick.mebibytes" .) 85) 100 }}MiB
+{{- end }}
+
+{{- define "unstick.mebibytes" -}}
+{{ mul (regexFind "^[0-9]+" . | atoi) (get (dict "Mi" 1 "Gi" 1024 "Ti" 1048576) (trunc -2 .)) }}
 {{- end }}
