@@ -19,10 +19,10 @@ build: ## Build bin/unstick, a static binary
 	CGO_ENABLED=0 $(GO) build -ldflags '-X main.version=$(VERSION)' -o bin/unstick ./cmd/unstick
 
 test: ## Run the tests; those that need a missing program skip
-	$(GO) test $(TESTFLAGS) $(PACKAGES)
+	$(GO) test $(PACKAGES) $(TESTFLAGS)
 
 race: ## Run the tests with the race detector
-	$(GO) test -race $(TESTFLAGS) $(PACKAGES)
+	$(GO) test -race $(PACKAGES) $(TESTFLAGS)
 
 lint: ## Run golangci-lint on code and tests
 	@command -v $(LINTER) >/dev/null || { echo 'golangci-lint is missing; run `make tools`' >&2; exit 1; }
@@ -41,7 +41,7 @@ lab: build ## Run a local cluster with five stuck things until Ctrl-C
 	@bin/lab
 
 bench: ## Run the benchmarks that match BENCH, one package at a time
-	$(GO) test -p 1 -timeout 2h -run '^$$' -bench '$(BENCH)' -benchmem $(TESTFLAGS) $(PACKAGES)
+	$(GO) test -p 1 -timeout 2h -run '^$$' -bench '$(BENCH)' -benchmem $(PACKAGES) $(TESTFLAGS)
 
 chaos: ## Inject 50 faults for each of SEEDS, and show that the checker notices a missing guard
 	$(GO) test ./internal/chaos -v -count=1 -parallel 4 -timeout 1h $(TESTFLAGS) -seeds $(SEEDS) -guards
