@@ -12,7 +12,7 @@ import (
 
 var (
 	// invocation finds unstick where a shell would take it for a program, and not for a namespace or a Slack command.
-	invocation = regexp.MustCompile(`(?:^\s*(?:\$ )?(?:\w+=\S+ )*|[|;(] ?|&& | -- |\bkubectl |\bbin/|\./cmd/)unstick( .*|$)`)
+	invocation = regexp.MustCompile(`(?:^\s*(?:\$ )?(?:\w+=\S+ )*|[|;(] ?|&& | -- |\bkubectl |\bbin/|\bgo run \./cmd/)unstick( .*|$)`)
 	shellWord  = regexp.MustCompile(`(?:[^\s'"]|'[^']*'|"[^"]*")+`)
 	endsCall   = regexp.MustCompile(`^([#<>|&;]|2>)`)
 )
