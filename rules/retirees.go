@@ -43,7 +43,7 @@ func (w *Worker) tend(ctx context.Context, b *bus.Bus, cluster string, r retiree
 			return false, err
 		}
 	}
-	forget := !waiting && w.options.Clock.Since(r.at) > bus.RetiredFor
+	forget := !waiting && w.options.Clock.Since(r.at) > bus.KeepResolved
 	if forget {
 		if err := b.ForgetIncidents(ctx, cluster); err != nil {
 			return false, err

@@ -71,7 +71,7 @@ func TestARemovedClusterLeavesOnlyItsEndedIncidentsForAWhile(t *testing.T) {
 		w.stop()
 	}
 	f.retire(unwatched, time.Now())
-	f.retire(longGone, time.Now().Add(-bus.RetiredFor))
+	f.retire(longGone, time.Now().Add(-bus.KeepResolved))
 	next := f.start(f.connect())
 	awaitTraces(unwatched, incidents, mark)
 	awaitTraces(longGone, mark)

@@ -42,7 +42,7 @@ func (s *stage) load(ctx context.Context, b *bus.Bus, rule *ruleset.Rule) error 
 	if heartbeat.Time.IsZero() || heartbeat.View.Retired {
 		return refusal("No collector reports that cluster; choose another.")
 	}
-	if silence := s.At.Sub(heartbeat.Time); silence > 4*bus.HeartbeatEvery {
+	if silence := s.At.Sub(heartbeat.Time); silence > bus.SilentAfter {
 		s.warnings = append(s.warnings, "The collector was last heard "+text.Age(silence)+" ago, so the objects may be out of date.")
 	}
 	watched, view := heartbeat.View.Kinds, heartbeat.View

@@ -25,9 +25,6 @@ func (f *busFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.url, "nats-url", "", "`address` of a NATS server with JetStream (default: $UNSTICK_NATS_URL, or an embedded one)")
 	cmd.Flags().StringVar(&f.dataDir, "data-dir", defaultDataDir(), "`folder` for the embedded server's files; the default follows $XDG_STATE_HOME")
 	f.access.add(cmd)
-	if cmd.Name() == "run" {
-		f.access.storage.add(cmd, "nats-storage", "disk `size` that all streams share, such as 20Gi; 7Gi at first")
-	}
 }
 
 func defaultDataDir() string {

@@ -17,9 +17,9 @@ import (
 
 // serveDemo shows the recorded incidents in the console until it is interrupted.
 func serveDemo(cmd *cobra.Command, address string) error {
-	listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", address)
+	listener, err := listenOn(cmd.Context(), address)
 	if err != nil {
-		return fmt.Errorf("cannot serve: %w; choose another address with --listen", err)
+		return err
 	}
 	defer listener.Close()
 	if bound, isTCP := listener.Addr().(*net.TCPAddr); !isTCP || !bound.IP.IsLoopback() {

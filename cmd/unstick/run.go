@@ -59,6 +59,7 @@ the same roles run as separate processes, any number of each.`,
 	flags.rules.add(cmd)
 	flags.cluster.add(cmd)
 	flags.bus.add(cmd)
+	flags.bus.access.storage.add(cmd, "nats-storage", "disk `size` that all streams share, such as 20Gi; 7Gi at first")
 	flags.log.add(cmd)
 	flags.output = outputFlag(cmd)
 	return cmd
@@ -90,9 +91,9 @@ func run(cmd *cobra.Command, flags runFlags) error {
 		return err
 	}
 	defer release()
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", flags.listen)
+	listener, err := listenOn(ctx, flags.listen)
 	if err != nil {
-		return fmt.Errorf("cannot serve: %w; choose another address with --listen", err)
+		return err
 	}
 
 	var running sync.WaitGroup
@@ -119,6 +120,14 @@ func run(cmd *cobra.Command, flags runFlags) error {
 	running.Wait()
 	p.log.Info("stopped")
 	return err
+}
+
+func listenOn(ctx context.Context, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot serve: %w; choose another address with --listen", err)
+	}
+	return listener, nil
 }
 
 // warnOfEmbedded points out two set-ups that work, and are seldom what was meant.

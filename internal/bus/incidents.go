@@ -18,6 +18,9 @@ import (
 // IncidentFilter selects the events of every incident.
 const IncidentFilter = "unstick.incident.>"
 
+// KeepResolved is how long an incident stays after its end, so that a receiver that was down learns how it ended.
+const KeepResolved = 14 * 24 * time.Hour
+
 // ErrNoIncident means that the stream holds no such incident.
 var ErrNoIncident = errors.New("no such incident")
 

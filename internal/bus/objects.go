@@ -17,6 +17,8 @@ const (
 	TombstoneTTL = time.Hour
 	// HeartbeatEvery is the longest that a collector goes without publishing collector.synced.
 	HeartbeatEvery = 5 * time.Second
+	// SilentAfter is how old a heartbeat may be and still vouch for its cluster.
+	SilentAfter = 4 * HeartbeatEvery
 )
 
 // The stream keeps the latest event of each object, so it is the clusters' state.

@@ -13,12 +13,9 @@ import (
 )
 
 // A cluster is removed in three steps, since no one account may do it all: Retire, WindUp and ForgetIncidents.
-const (
-	// RetiredFor is how long a removed cluster's incidents stay, so that a receiver that was down learns how they ended.
-	RetiredFor = 14 * 24 * time.Hour
-	// markTTL leaves time for a rule worker to see that they are due.
-	markTTL = 2 * RetiredFor
-)
+//
+// markTTL leaves time for a rule worker to see that its incidents are due.
+const markTTL = 2 * KeepResolved
 
 // Retire removes a cluster's objects, history and proposals, and tells its rule worker to
 // end its incidents and expect no collector. One that publishes again brings it back.

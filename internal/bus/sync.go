@@ -38,8 +38,8 @@ func (b *Bus) Sync(ctx context.Context, stream string) error {
 	return nil
 }
 
-// ServeSync answers Sync for the embedded server whose files are in dir, until the connection closes.
-func (b *Bus) ServeSync(dir string) error {
+// serveSync answers Sync for the embedded server whose files are in dir, until the connection closes.
+func (b *Bus) serveSync(dir string) error {
 	_, err := b.conn.QueueSubscribe(syncSubject, "server", func(request *nats.Msg) {
 		var failure []byte
 		if err := syncStream(dir, string(request.Data)); err != nil {

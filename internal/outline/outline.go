@@ -1,5 +1,5 @@
 // Package outline arranges an incident's findings for people: a tree from
-// cause to symptoms, with like findings folded together.
+// cause to symptoms, with like findings folded together. It also names a proposal.
 package outline
 
 import "github.com/unstick-dev/unstick/schemas"

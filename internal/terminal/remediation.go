@@ -3,32 +3,14 @@ package terminal
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/unstick-dev/unstick/internal/outline"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/schemas"
 )
-
-func remedyName(p schemas.Proposal) string {
-	name := p.Action
-	for _, key := range slices.Sorted(maps.Keys(p.With)) {
-		name += " " + key + "=" + p.With[key]
-	}
-	return name
-}
-
-func targetsOf(p schemas.Proposal) string {
-	switch len(p.Targets) {
-	case 0:
-		return ""
-	case 1:
-		return p.Targets[0].Object.String()
-	}
-	return text.Count(len(p.Targets), p.Targets[0].Object.Kind)
-}
 
 // Proposals writes a line for each.
 func (p *Printer) Proposals(proposals []schemas.Proposal, now time.Time) {
@@ -44,14 +26,14 @@ func (p *Printer) Proposals(proposals []schemas.Proposal, now time.Time) {
 		} else if proposal.InPlace() {
 			details = "still on the node; " + details
 		}
-		rows[i] = []string{proposal.ID, proposal.Cluster, proposal.Incident, remedyName(proposal), targetsOf(proposal), string(proposal.State), details}
+		rows[i] = []string{proposal.ID, proposal.Cluster, proposal.Incident, outline.Action(proposal), outline.Targets(proposal), string(proposal.State), details}
 	}
 	p.Table([]string{"ID", "CLUSTER", "INCIDENT", "ACTION", "TARGETS", "STATE", "DETAILS"}, rows)
 }
 
 // Proposal writes all that an approver should know: every target and affected pod, the risk and the commands.
 func (p *Printer) Proposal(proposal schemas.Proposal) {
-	p.Heading(remedyName(proposal) + " on " + targetsOf(proposal))
+	p.Heading(outline.Action(proposal) + " on " + outline.Targets(proposal))
 	for _, target := range proposal.Targets {
 		p.paragraph("  ", "", p.plain, target.Object.String()+", for "+target.Finding.Rule)
 		for _, pod := range target.Pods {
@@ -121,7 +103,7 @@ func (p *Printer) Audit(events []schemas.AuditEvent) {
 		}
 		rows[i] = []string{
 			event.Time.UTC().Format(time.RFC3339), cmp.Or(strings.TrimPrefix(event.Source, schemas.Source("")), "-"), cmp.Or(data.Proposal.ID, "-"), step,
-			data.Actor.String(), remedyName(data.Proposal), targetsOf(data.Proposal), strings.TrimSuffix(strings.Join(append(details, data.Reason), "; "), "; "),
+			data.Actor.String(), outline.Action(data.Proposal), outline.Targets(data.Proposal), strings.TrimSuffix(strings.Join(append(details, data.Reason), "; "), "; "),
 		}
 	}
 	p.Table([]string{"TIME", "CLUSTER", "PROPOSAL", "STEP", "BY", "ACTION", "TARGETS", "DETAILS"}, rows)

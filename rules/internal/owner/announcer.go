@@ -20,8 +20,6 @@ const (
 	// a little when its members change, and much when only counts in its evidence do.
 	changeGap    = time.Second
 	rewordingGap = time.Minute
-	// keepResolved is how long a receiver can be down and still learn how an incident ended.
-	keepResolved = 14 * 24 * time.Hour
 )
 
 // announcer turns the engine's incidents into events.
@@ -49,7 +47,7 @@ func claim(ctx context.Context, b *bus.Bus, cluster string, now time.Time) (*ann
 	writer, err := b.ClaimIncidents(ctx, cluster)
 	if bus.IsFull(err) {
 		// The next attempt may then find room.
-		return nil, errors.Join(err, b.ForgetResolved(ctx, cluster, now.Add(-keepResolved)))
+		return nil, errors.Join(err, b.ForgetResolved(ctx, cluster, now.Add(-bus.KeepResolved)))
 	} else if err != nil {
 		return nil, err
 	}
@@ -80,7 +78,7 @@ func (a *announcer) open() []schemas.Incident {
 
 func (a *announcer) announce(ctx context.Context, changed []schemas.Incident, now time.Time) error {
 	// This comes first, as it may make the room that the rest needs.
-	for ; len(a.resolved) > 0 && now.Sub(a.resolved[0].at) > keepResolved; a.resolved = a.resolved[1:] {
+	for ; len(a.resolved) > 0 && now.Sub(a.resolved[0].at) > bus.KeepResolved; a.resolved = a.resolved[1:] {
 		if err := a.writer.Forget(ctx, a.resolved[0].id); err != nil {
 			return err
 		}

@@ -37,10 +37,10 @@ func TestExpiredIncidentsMakeRoomForAClaim(t *testing.T) {
 	for n := 0; err == nil; n++ {
 		_, err = b.ClaimIncidents(ctx, strconv.Itoa(n))
 	}
-	if _, err := claim(ctx, b, "c", ended.Add(keepResolved+time.Second)); !bus.IsFull(err) {
+	if _, err := claim(ctx, b, "c", ended.Add(bus.KeepResolved+time.Second)); !bus.IsFull(err) {
 		t.Fatal("the first claim:", err)
 	}
-	if _, err := claim(ctx, b, "c", ended.Add(keepResolved+time.Second)); err != nil {
+	if _, err := claim(ctx, b, "c", ended.Add(bus.KeepResolved+time.Second)); err != nil {
 		t.Error("the second claim:", err)
 	}
 }

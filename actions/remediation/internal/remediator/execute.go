@@ -16,7 +16,7 @@ import (
 
 const (
 	// freshFor is how long a heartbeat vouches for the findings, as in the rule workers.
-	freshFor = 4 * bus.HeartbeatEvery
+	freshFor = bus.SilentAfter
 	// finishWithin is how long after its expiry a batch that has begun may go on.
 	finishWithin = 10 * time.Minute
 	// progressEvery is how many targets go between two saves. The intents hold the truth meanwhile.

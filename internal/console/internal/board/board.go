@@ -7,18 +7,13 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"k8s.io/utils/clock"
 
 	"github.com/unstick-dev/unstick/internal/bus"
 )
 
-// The stream forgets a resolved incident without a word, so the board does the same by itself.
-const (
-	keepResolved = 14 * 24 * time.Hour
-	maxResolved  = 10_000
-)
+const maxResolved = 10_000
 
 type key struct{ cluster, id string }
 
@@ -117,7 +112,8 @@ func (b *Board) snapshot() *Snapshot {
 	if b.entries == nil {
 		return nil
 	}
-	oldest := b.clock.Now().Add(-keepResolved)
+	// The stream forgets a resolved incident without a word, so the board does the same by itself.
+	oldest := b.clock.Now().Add(-bus.KeepResolved)
 	expired := func(e *Entry) bool { return e.ResolvedAt.Before(oldest) }
 	if s := b.sorted; s != nil && (len(s.Resolved) == 0 || !expired(s.Resolved[len(s.Resolved)-1])) {
 		return s

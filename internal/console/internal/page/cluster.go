@@ -9,9 +9,6 @@ import (
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// silentAfter is when a rule worker stops trusting a collector.
-const silentAfter = 4 * bus.HeartbeatEvery
-
 // Cluster is what its collector and its rule worker last said.
 type Cluster struct {
 	schemas.ClusterInfo
@@ -23,7 +20,7 @@ type Cluster struct {
 }
 
 // lagging is true of a worker that hangs, or has yet to read the cluster. Its lease says nothing of that.
-func (c Cluster) lagging() bool { return c.HeardAt.Sub(c.Status.Judged) > silentAfter }
+func (c Cluster) lagging() bool { return c.HeardAt.Sub(c.Status.Judged) > bus.SilentAfter }
 
 // Neglected reports whether no rule worker keeps up with it.
 func (c Cluster) Neglected() bool { return c.Unjudged || c.lagging() }
@@ -31,7 +28,7 @@ func (c Cluster) Neglected() bool { return c.Unjudged || c.lagging() }
 // Trouble says why the cluster's incidents cannot be relied on, or gives "".
 func (c Cluster) Trouble() string {
 	switch {
-	case c.ReadAt.Sub(c.HeardAt) > silentAfter:
+	case c.ReadAt.Sub(c.HeardAt) > bus.SilentAfter:
 		return "collector silent"
 	case c.Unjudged:
 		return "no rule worker"

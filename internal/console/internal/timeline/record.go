@@ -1,11 +1,11 @@
 package timeline
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/unstick-dev/unstick/internal/outline"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -24,7 +24,7 @@ func RecordOf(event schemas.AuditEvent) Record {
 	r := Record{
 		At: event.Time, Tone: Noted, Cluster: strings.TrimPrefix(event.Source, schemas.Source("")), Incident: data.Proposal.Incident, Proposal: data.Proposal.ID,
 		Step:   strings.TrimSuffix(strings.TrimPrefix(event.Type, "dev.unstick.remediation."), ".v1"),
-		Action: Action(data.Proposal), Targets: Targets(data.Proposal), By: data.Actor.String(), Detail: data.Reason,
+		Action: outline.Action(data.Proposal), Targets: outline.Targets(data.Proposal), By: data.Actor.String(), Detail: data.Reason,
 	}
 	if data.MachineOff {
 		r.Detail = join("confirms that the machine is off", r.Detail)
@@ -41,26 +41,6 @@ func RecordOf(event schemas.AuditEvent) Record {
 		r.Tone = Plain
 	}
 	return r
-}
-
-// Action names a proposal's action with its arguments.
-func Action(p schemas.Proposal) string {
-	name := p.Action
-	for _, key := range slices.Sorted(maps.Keys(p.With)) {
-		name += " " + key + "=" + p.With[key]
-	}
-	return name
-}
-
-// Targets names a proposal's target, or counts them.
-func Targets(p schemas.Proposal) string {
-	switch len(p.Targets) {
-	case 0:
-		return ""
-	case 1:
-		return p.Targets[0].Object.String()
-	}
-	return text.Count(len(p.Targets), p.Targets[0].Object.Kind)
 }
 
 // Fold joins each run of records of one step on different targets, as when a hundred pods are deleted.

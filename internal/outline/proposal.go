@@ -1,0 +1,29 @@
+package outline
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/unstick-dev/unstick/internal/text"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+// Action names a proposal's action with its arguments.
+func Action(p schemas.Proposal) string {
+	name := p.Action
+	for _, key := range slices.Sorted(maps.Keys(p.With)) {
+		name += " " + key + "=" + p.With[key]
+	}
+	return name
+}
+
+// Targets names a proposal's target, or counts them.
+func Targets(p schemas.Proposal) string {
+	switch len(p.Targets) {
+	case 0:
+		return ""
+	case 1:
+		return p.Targets[0].Object.String()
+	}
+	return text.Count(len(p.Targets), p.Targets[0].Object.Kind)
+}
