@@ -50,9 +50,14 @@ type Incident struct {
 	Counts map[string]int `json:"counts"`
 	// Fingerprint is equal for incidents about the same trouble, such as one that returns.
 	Fingerprint string `json:"fingerprint"`
-	// Namespaces and Workloads are those of the findings, the root's first. Each list is bounded.
+	// Namespaces and Workloads are those of the findings, the root's first, and then those of their victims and blockers.
 	Namespaces []Scope `json:"namespaces"`
 	Workloads  []Scope `json:"workloads"`
+	// NamespacesOmitted and WorkloadsOmitted count those for which the lists had no room.
+	NamespacesOmitted int `json:"namespacesOmitted,omitempty"`
+	WorkloadsOmitted  int `json:"workloadsOmitted,omitempty"`
+	// Impact is absent if no workload is known to lack pods because of the incident, and once the incident is over.
+	Impact Impact `json:"impact,omitzero"`
 	// Unwatched says that a trouble was ignored or lost its rule, and that no cause is left that fires. It then ends as rule-removed.
 	Unwatched bool `json:"unwatched,omitempty"`
 	// Record is its whole life, where the fields above say how it stands now. A snapshot has none.
@@ -71,9 +76,9 @@ type Incident struct {
 // Resolved reports whether the incident is over.
 func (i Incident) Resolved() bool { return i.Reason != "" }
 
-// CompareIncidents orders the worst first, and among equals the oldest.
+// CompareIncidents orders the worst first, by severity and then by impact, and among equals the oldest.
 func CompareIncidents(a, b Incident) int {
-	return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), a.Since.Compare(b.Since), cmp.Compare(a.Title, b.Title), cmp.Compare(a.ID, b.ID))
+	return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), CompareImpacts(a.Impact, b.Impact), a.Since.Compare(b.Since), cmp.Compare(a.Title, b.Title), cmp.Compare(a.ID, b.ID))
 }
 
 // Resolution says why an incident ended.
@@ -98,6 +103,8 @@ type Scope struct {
 	Annotations map[string]string `json:"annotations,omitempty"`
 	// Unnamed are the other annotations. They can hold tokens, so only routes and silences read them.
 	Unnamed map[string]string `json:"-"`
+	// Affected marks one that has no finding, but holds a victim or a blocker.
+	Affected bool `json:"affected,omitempty"`
 }
 
 // FindingState says why a finding that does not fire has not ended.

@@ -19,7 +19,7 @@ type Record struct {
 	BeganAt time.Time `json:"beganAt"`
 	// ClearedAt is when its last trouble stopped. It is set once the incident has recovered.
 	ClearedAt time.Time `json:"clearedAt,omitzero"`
-	// Rules, Namespaces and Workloads are those of every finding that it has had. The scopes have no labels or annotations.
+	// Rules, Namespaces and Workloads are all that it has had. The scopes have no labels or annotations.
 	Rules      []string `json:"rules"`
 	Namespaces []Scope  `json:"namespaces,omitempty"`
 	Workloads  []Scope  `json:"workloads,omitempty"`

@@ -93,6 +93,9 @@ type RuleSpec struct {
 	Cases []Case `json:"cases,omitempty"`
 	// Notes add to the evidence and advice. Every one that holds is told, after the rule's own.
 	Notes []Note `json:"notes,omitempty"`
+	// Affects is CEL expressions, each giving an object or a list of them: the victims and blockers of the trouble.
+	// Their namespaces and workloads join the incident's, and the pods among them that cannot serve count towards its impact.
+	Affects []string `json:"affects,omitempty"`
 	// CausedBy lists findings that would explain this one. The first that holds is the cause.
 	CausedBy []CausedBy `json:"causedBy,omitempty"`
 	// GroupBy is a CEL expression giving a string. Findings of this rule that have no cause

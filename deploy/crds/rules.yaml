@@ -43,6 +43,14 @@ spec:
                   description: Advice says what to do, with a line for each step. {{ }} holds
                     CEL.
                   type: string
+                affects:
+                  description: 'Affects is CEL expressions, each giving an object or a list
+                    of them: the victims and blockers of the trouble. Their namespaces and workloads
+                    join the incident''s, and the pods among them that cannot serve count towards
+                    its impact.'
+                  items:
+                    type: string
+                  type: array
                 cases:
                   description: Cases tell sorts of the trouble apart. The first that holds is
                     told, before the rule's own evidence and advice.

@@ -36,6 +36,8 @@ spec:
   notes:
     - when: has(object.spec.service)
       evidence: It is served by Service {{ serviceName }}
+  affects:
+    - 'service != null ? service.backend() : null'
   causedBy:
     - of: backends.filter(p, !has(p.metadata.deletionTimestamp) && p.condition("Ready").status != "True")
     # A pod that keeps crashing is Ready now and then.

@@ -82,6 +82,8 @@ spec:
   notes:
     - when: resource != "" && lacking.size() > 0
       evidence: "No request for {{ resource }}: container {{ lacking.brief() }}"
+  affects:
+    - scaled
   causedBy:
     - {rule: apiservice-unavailable, anywhere: true, when: cause.spec.group == metricsAPI}
     - of: 'noSamples ? pods.filter(p, p.condition("Ready").status != "True") : []'

@@ -88,6 +88,8 @@ spec:
       evidence: "Never evicted: {{ drainer.refused.map(pod, pod.namespacedName()).brief() }}"
       advice: "Read the log of {{ drainer.name }} to see what refuses the evictions: a disruption budget or an admission webhook."
 
+  affects:
+    - drain.protected + stuckPods
   causedBy:
     - rule: node-not-ready
     - rule: node-kubelet-stalled

@@ -70,6 +70,8 @@ spec:
       evidence: The kubelet is {{ node.kubelet }}
     - when: node.minors.size() < 2 && killErrors.size() == 0
       advice: "Compare the kubelet's version with the API server's: skew is a suspect."
+  affects:
+    - unseen + overdue
   remediations:
     - action: call-hook
       when: killErrors.size() == 0

@@ -26,6 +26,8 @@ spec:
   notes:
     - each: object.recentEvents().filter(e, e.reason in ["FailedToCreateRoute", "CIDRNotAvailable"]).take(1)
       evidence: The node has the event {{ item.reason }}
+  affects:
+    - object.pods().filter(pod, !(pod.status.phase in ["Succeeded", "Failed"]) && !pod.spec.hostNetwork)
   causedBy:
     - {rule: pod-crash-loop, of: node.networkPods}
     - {rule: pod-image-pull, of: node.networkPods}

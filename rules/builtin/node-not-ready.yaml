@@ -70,6 +70,8 @@ spec:
     - when: fenced
       evidence: It is tainted node.kubernetes.io/out-of-service
       advice: Remove the out-of-service taint once the machine is repaired.
+  affects:
+    - object.pods().filter(pod, !(pod.status.phase in ["Succeeded", "Failed"]))
   causedBy:
     - of: networkPlugins
   remediations:

@@ -38,6 +38,8 @@ spec:
         If you need room first, force-delete the overdue pods, and keep one or two for debugging.
         That stops nothing, so leave those of StatefulSets.
     - advice: "Do not raise the node's pod limit: the new slots would fill in the same way."
+  affects:
+    - overdue
   causedBy:
     - rule: node-kubelet-stalled
     - {rule: pod-terminating-finalizer, of: overdue}

@@ -34,3 +34,5 @@ spec:
       advice: Find the pods that use more memory than they request and raise their requests, or reserve more for the system.
     - when: '"PIDPressure" in types'
       advice: Find the pod that leaks processes or threads, and set the kubelet's podPidsLimit.
+  affects:
+    - object.pods("Failed").filter(pod, pod.status.reason == "Evicted")

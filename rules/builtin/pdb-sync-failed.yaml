@@ -24,3 +24,5 @@ spec:
   evidence:
     - '"SyncFailed: " + allowed.message'
   advice: Give it a whole number in minAvailable, which needs no owner, or narrow its selector to the pods of workloads that can be scaled.
+  affects:
+    - covered.map(pod, pod.workload())

@@ -42,6 +42,8 @@ spec:
     - evidence: "{{ errors[?0].orValue(object.status.message) }}"
     - when: '!bound && attachments.size() == 0'
       advice: If you remove a finalizer by hand, see to the disk at the provider yourself, or it stays and is billed.
+  affects:
+    - 'claim == null ? [] : claim.pods()'
   causedBy:
     - of: attachments
     - of: claim

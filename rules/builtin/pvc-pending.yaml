@@ -70,4 +70,6 @@ spec:
       evidence: The scheduler finds no free volume of class {{ className }} on any node that suits the pod
     - when: consumers.size() > 0
       evidence: Needed by pod {{ consumers.map(p, p.metadata.name).brief(3) }}
+  affects:
+    - consumers
   groupBy: 'object.spec.volumeName == "" ? className : ""'

@@ -57,6 +57,8 @@ spec:
   notes:
     - when: object.spec.storageClassName != ""
       evidence: Its storage class is {{ object.spec.storageClassName }}
+  affects:
+    - users
   causedBy:
     - {rule: node-not-ready, of: 'onNode && known("Node") ? users.map(p, p.node()) : []'}
   groupBy: 'onNode ? "" : object.spec.storageClassName'

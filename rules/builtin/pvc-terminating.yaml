@@ -44,6 +44,8 @@ spec:
         If that was not meant, first set its volume's reclaim policy to Retain, or the data may go too.
     - when: others.size() > 0
       advice: Check the controller behind {{ others.brief(2) }}. If it is gone for good, do its clean-up yourself and remove the finalizer.
+  affects:
+    - object.pods()
   causedBy:
     - of: leaving
   remediations:

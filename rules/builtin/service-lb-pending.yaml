@@ -44,3 +44,5 @@ spec:
       evidence: No controller reports an error for it
     - when: object.spec.loadBalancerClass != ""
       evidence: It asks for load balancer class {{ object.spec.loadBalancerClass }}
+  affects:
+    - object.backend()

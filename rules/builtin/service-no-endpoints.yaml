@@ -55,3 +55,5 @@ spec:
   notes:
     - when: backend == null && namesake != null
       evidence: The pods of Deployment {{ object.metadata.name }} have {{ offered.map(key, key + "=" + offered[key]).sort().join(",") }}
+  affects:
+    - 'backend != null ? backend : dyn(namesake)'

@@ -14,6 +14,9 @@ spec:
     why: 'detaching ? object.status.detachError.message : object.status.attachError.message'
     volume: 'object.spec.source.persistentVolumeName != "" ? object.spec.source.persistentVolumeName : object.metadata.name'
     nodeGone: known("Node") && object.node() == null
+    persistent: lookup("PersistentVolume", "", object.spec.source.persistentVolumeName)
+    claim: >
+      persistent != null ? lookup("PersistentVolumeClaim", persistent.spec.claimRef.namespace, persistent.spec.claimRef.name) : null
   when: detaching || !object.status.attached
   since: '[object.metadata.creationTimestamp, object.metadata.deletionTimestamp].max()'
   sinceIsProgress: true
@@ -35,6 +38,8 @@ spec:
       evidence: The node no longer exists
     - when: detaching
       advice: Remove the finalizer only once the provider shows the disk as detached, or it may be mounted twice.
+  affects:
+    - 'claim == null ? [] : claim.pods("Pending")'
   causedBy:
     - rule: node-not-ready
   groupBy: object.spec.attacher

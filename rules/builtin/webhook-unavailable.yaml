@@ -41,6 +41,8 @@ spec:
     - advice: Get the pods behind its Service Ready. If the webhook blocks what they need, set its failurePolicy to Ignore until they are.
   evidence:
     - '"It has failurePolicy Fail, and is asked about " + resources.brief()'
+  affects:
+    - 'service != null ? service.backend() : null'
   causedBy:
     - of: backends
     - {rule: service-no-endpoints, of: service}

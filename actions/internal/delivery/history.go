@@ -36,7 +36,8 @@ func rootOnly(incident schemas.Incident) *schemas.Incident {
 		}
 	}
 	incident.Findings = []schemas.Finding{brief(incident.Findings[0])}
-	incident.Namespaces, incident.Workloads = []schemas.Scope{}, []schemas.Scope{}
+	incident.Namespaces, incident.Workloads, incident.Impact = []schemas.Scope{}, []schemas.Scope{}, schemas.Impact{}
+	incident.NamespacesOmitted, incident.WorkloadsOmitted = 0, 0
 	if life := incident.Record; life != nil {
 		const maxNamespaces = 5
 		incident.Record = &schemas.Record{

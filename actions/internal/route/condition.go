@@ -99,7 +99,10 @@ func explain(source string, issue *cel.Error) *mistake {
 }
 
 func fieldNames() (names []string) {
-	for _, of := range []reflect.Type{reflect.TypeFor[schemas.Incident](), reflect.TypeFor[schemas.Finding](), reflect.TypeFor[schemas.Scope](), reflect.TypeFor[schemas.ObjectRef]()} {
+	for _, of := range []reflect.Type{
+		reflect.TypeFor[schemas.Incident](), reflect.TypeFor[schemas.Finding](), reflect.TypeFor[schemas.Scope](), reflect.TypeFor[schemas.ObjectRef](),
+		reflect.TypeFor[schemas.Impact](), reflect.TypeFor[schemas.Availability](),
+	} {
 		for field := range of.Fields() {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			names = append(names, name)

@@ -13,18 +13,34 @@ import (
 // mayBeCut reports whether an event may have left something out of the incident's list of this name.
 // It has room for as many namespaces, and as many workloads, as findings.
 func mayBeCut(incident *schemas.Incident, list string) bool {
-	listed := len(incident.Findings)
+	listed, omitted := len(incident.Findings), 0
 	switch list {
 	case "namespaces":
-		listed = len(incident.Namespaces)
+		listed, omitted = len(incident.Namespaces), incident.NamespacesOmitted
 	case "workloads":
-		listed = len(incident.Workloads)
+		listed, omitted = len(incident.Workloads), incident.WorkloadsOmitted
+	case "impact.workloads":
+		return incident.Impact.Down+incident.Impact.Short > len(incident.Impact.Workloads)
 	case "record.namespaces":
 		return incident.Record != nil && len(incident.Record.Namespaces) >= schemas.MaxRecordedScopes
 	case "record.workloads":
 		return incident.Record != nil && len(incident.Record.Workloads) >= schemas.MaxRecordedScopes
 	}
-	return incident.Total > len(incident.Findings) && listed >= len(incident.Findings)
+	return omitted > 0 || incident.Total > len(incident.Findings) && listed >= len(incident.Findings)
+}
+
+// withoutAffected leaves out the namespaces and workloads that have no finding. It gives the incident itself if there are none.
+func withoutAffected(incident *schemas.Incident) *schemas.Incident {
+	affected := func(scope schemas.Scope) bool { return scope.Affected }
+	own := *incident
+	// They come last, so whatever was omitted after one of them is like it.
+	if n := slices.IndexFunc(own.Namespaces, affected); n >= 0 {
+		own.Namespaces, own.NamespacesOmitted, incident = own.Namespaces[:n], 0, &own
+	}
+	if n := slices.IndexFunc(own.Workloads, affected); n >= 0 {
+		own.Workloads, own.WorkloadsOmitted, incident = own.Workloads[:n], 0, &own
+	}
+	return incident
 }
 
 // withStandIns adds a finding for each rule and namespace that those left out of the sample may have.
@@ -49,7 +65,7 @@ func withStandIns(incident *schemas.Incident) *schemas.Incident {
 	var standIns []schemas.Finding
 	for _, model := range models {
 		for _, namespace := range incident.Namespaces {
-			if unsampled[model.Rule] > 0 && !seen[pair{model.Rule, namespace.Name}] {
+			if unsampled[model.Rule] > 0 && !namespace.Affected && !seen[pair{model.Rule, namespace.Name}] {
 				object := schemas.ObjectRef{APIVersion: model.Object.APIVersion, Kind: model.Object.Kind, Namespace: namespace.Name}
 				standIns = append(standIns, schemas.Finding{Rule: model.Rule, Severity: model.Severity, Object: object, Cause: causes[model.Rule]})
 			}
@@ -78,6 +94,8 @@ func neededWhole(checked *ast.AST) (lists []string) {
 			// One that was seen is enough for exists.
 		case of.Type().TypeName() == "schemas.Record":
 			lists = append(lists, "record."+list)
+		case of.Type().TypeName() == "schemas.Impact":
+			lists = append(lists, "impact."+list)
 		case list == "findings" && quantifier(user) != nil && standInsServe(user):
 			lists = append(lists, "namespaces")
 		default:
@@ -144,8 +162,12 @@ func (c condition) mayHold(incident *schemas.Incident) (bool, error) {
 }
 
 // surelyHolds is holds for a silence: it is false if it fails, or if what was left out could make it so.
+// Nor is it true only for a victim's sake, or a silence on one namespace would hide each lost node that has a pod of it.
 func (c condition) surelyHolds(incident, completed *schemas.Incident) bool {
 	holds, _ := c.holds(incident)
+	if own := withoutAffected(incident); holds && own != incident {
+		holds, _ = c.holds(own)
+	}
 	if holds && completed != nil {
 		holds, _ = c.holds(completed)
 	}

@@ -41,7 +41,7 @@ func (m *Silencer) Covering(silences []schemas.Silence, incident *schemas.Incide
 		completed = withStandIns(incident)
 	}
 	for i, s := range silences {
-		if s.InForce(now) && (longest == nil || s.ExpiresAt.After(longest.ExpiresAt)) && covers(s, cmp.Or(completed, incident)) && m.holds(s.When, incident, completed) {
+		if s.InForce(now) && (longest == nil || s.ExpiresAt.After(longest.ExpiresAt)) && covers(s, withoutAffected(cmp.Or(completed, incident))) && m.holds(s.When, incident, completed) {
 			longest = &silences[i]
 		}
 	}

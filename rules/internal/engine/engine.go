@@ -72,6 +72,7 @@ type Engine struct {
 	collector collectorHealth
 	grouping  grouping
 	scopes    scoper
+	impacts   impacts
 }
 
 // New makes an engine with no objects and nothing in view.
@@ -82,7 +83,7 @@ func New(rules *ruleset.Set, options Options) *Engine {
 		firstSeen: map[FirstSeenKey]FirstSeen{}, grouping: newGrouping(),
 	}
 	e.store = mirror.New(e.objectChanged, e.touch)
-	e.heirs = newHeirs(e.store)
+	e.heirs, e.impacts = newHeirs(e.store), newImpacts(e.store)
 	e.scope = lang.NewScope(e.store.Reader(), lang.Cluster{Name: options.Cluster})
 	e.SetRules(rules)
 	return e
@@ -171,6 +172,7 @@ func (e *Engine) setView(view schemas.View, silent bool) {
 // sweep marks everything for evaluation.
 func (e *Engine) sweep() {
 	e.store.Each(e.mark)
+	e.impacts.outdate(e.grouping.incidents)
 	for object := range e.watches {
 		e.changed.add(object)
 	}
@@ -194,7 +196,10 @@ func (e *Engine) mark(object *mirror.Object) {
 	}
 }
 
-func (e *Engine) touch(topic mirror.Topic) { maps.Copy(e.woken, e.watchers[topic]) }
+func (e *Engine) touch(topic mirror.Topic) {
+	maps.Copy(e.woken, e.watchers[topic])
+	e.impacts.touch(topic)
+}
 
 // Advance evaluates what has changed or come due by now, and gives the
 // incidents that opened, changed or resolved. Findings that are due together
@@ -260,5 +265,5 @@ func (e *Engine) inView(object *mirror.Object) bool {
 
 // NextWake gives the instant at which Advance has work even if nothing changes, or zero.
 func (e *Engine) NextWake() time.Time {
-	return instant.Earliest(e.timers.next(), e.grouping.wake, e.collector.wake, e.staleness.wake, e.breaker.until)
+	return instant.Earliest(e.timers.next(), e.grouping.wake, e.collector.wake, e.staleness.wake, e.breaker.until, e.impacts.wake)
 }

@@ -29,6 +29,7 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn succ
 	e.breaker.note(w, result.failure, e.now)
 	before, began := w.standing, w.began
 	w.standing = e.apply(w, result)
+	e.findAffected(w)
 	e.heirs.note(w, heirIn, w.standing != before || !w.began.Equal(began))
 	e.stats[rule.Name].count(e.scope.Cost, w.failure)
 	if plainlyFalse && w.finding == nil && e.settled(rule, object) {

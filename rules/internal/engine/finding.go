@@ -20,6 +20,9 @@ type finding struct {
 	// frozen says that the rule cannot tell now. state is what people are told, which passes over brief doubts.
 	frozen bool
 	state  schemas.FindingState
+	// affected are its victims and blockers. affectsUnasked says that it was restored, and they have yet to be found again.
+	affected       []affected
+	affectsUnasked bool
 	// ending is set once the rule has stopped firing.
 	ending *ending
 

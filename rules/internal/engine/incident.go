@@ -29,6 +29,8 @@ type incident struct {
 	deserted bool
 	// unsampled counts by rule what a restored event left out, until that can be found again.
 	unsampled map[string]int
+	// stakes are the workloads that it has to do with, as of its last assessment.
+	stakes map[*tally]stake
 }
 
 func (i *incident) compare(other *incident) int {
@@ -109,7 +111,9 @@ func (e *Engine) seat(i *incident, members []*finding) {
 func (e *Engine) resolve(i *incident, reason schemas.Resolution, mergedInto string) schemas.Incident {
 	delete(e.grouping.incidents, i.id)
 	delete(e.grouping.reworded, i)
+	e.impacts.hold(i, nil)
 	final := i.report
+	final.Impact = schemas.Impact{}
 	final.ResolvedAt, final.Reason, final.MergedInto, final.Record = e.now, reason, mergedInto, i.record
 	if reason == schemas.ResolvedRecovered && i.record != nil {
 		record := *i.record
@@ -151,12 +155,14 @@ func (e *Engine) updateIncidents() []schemas.Incident {
 	if g.stale || !g.wake.IsZero() && !e.now.Before(g.wake) {
 		ended, g.stale = e.regroup(), false
 	}
+	changed = e.recount()
 	for i := range g.reworded {
 		// While it only waits to resolve it keeps its last words, and is told again if trouble comes back.
 		if g.incidents[i.id] != i {
 			delete(g.reworded, i)
 		} else if i.deserted || slices.ContainsFunc(i.members, (*finding).newsworthy) {
 			report := e.render(i)
+			report.Impact = e.assessRendered(i)
 			if !e.options.Snapshot {
 				i.record = grow(i.record, report, i.report.Fingerprint, e.now)
 			}
@@ -166,6 +172,7 @@ func (e *Engine) updateIncidents() []schemas.Incident {
 			delete(g.reworded, i)
 		}
 	}
+	e.impacts.schedule(e.now)
 	slices.SortFunc(changed, schemas.CompareIncidents)
 	return append(changed, ended...)
 }

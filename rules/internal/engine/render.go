@@ -17,9 +17,8 @@ func (e *Engine) render(i *incident) schemas.Incident {
 		ID: i.id, Cluster: e.options.Cluster, Fingerprint: i.group, OpenedAt: i.openedAt,
 		Title: ordered[0].report.Summary, Since: ordered[0].report.Since, Unwatched: i.unwatched,
 		Findings: make([]schemas.Finding, len(ordered)), Total: len(ordered), Counts: map[string]int{},
-		Namespaces: renderScopes(ordered, func(f *finding) scope { return f.namespace }),
-		Workloads:  renderScopes(ordered, func(f *finding) scope { return f.workload }),
 	}
+	e.listScopes(&report, ordered, i.report)
 	if siblings > 0 {
 		report.Title += fmt.Sprintf(" (and %d more like it)", siblings)
 	}
@@ -41,13 +40,13 @@ func (e *Engine) render(i *incident) schemas.Incident {
 	return report
 }
 
-// IncidentsIn is Incidents with only one namespace's findings and their causes.
+// IncidentsIn is Incidents with only the findings that are in one namespace or affect it, their causes, and the impact there.
 func (e *Engine) IncidentsIn(namespace string) []schemas.Incident {
 	narrowed := []schemas.Incident{}
 	for _, whole := range e.grouping.incidents {
 		kept := set[*finding]{}
 		for _, f := range whole.members {
-			if f.object.Home() == namespace {
+			if f.touches(namespace) {
 				for ; f != nil; f = f.cause {
 					kept.add(f)
 				}
@@ -55,7 +54,9 @@ func (e *Engine) IncidentsIn(namespace string) []schemas.Incident {
 		}
 		if part := *whole; len(kept) > 0 {
 			part.members = slices.Collect(maps.Keys(kept))
-			narrowed = append(narrowed, e.render(&part))
+			report := e.render(&part)
+			report.Impact = e.impactOf(whole, e.stakesOf(whole, part.members, namespace))
+			narrowed = append(narrowed, report)
 		}
 	}
 	slices.SortFunc(narrowed, schemas.CompareIncidents)

@@ -140,6 +140,7 @@ func (r restorer) finding(told schemas.Finding, i *incident) *finding {
 	}
 	w := r.ensureWatch(rule, f.object)
 	w.finding, f.linger, f.frozen = f, rule.For(), told.State == schemas.FindingUnknown
+	f.affectsUnasked = len(rule.Affects) > 0
 	if stoppedAt := cmp.Or(told.StoppedAt, i.clearedAt); !stoppedAt.IsZero() {
 		r.beginEnding(w, stoppedAt)
 		f.frozen, f.ending.waitsFor, f.ending.held = false, told.WaitsFor, i.clearedAt.IsZero()

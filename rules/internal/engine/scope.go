@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/unstick-dev/unstick/internal/kube/annotation"
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
@@ -53,16 +54,65 @@ func (s scoper) ofWorkload(lineage []*mirror.Object) scope {
 	return scope{}
 }
 
-func renderScopes(findings []*finding, pick func(*finding) scope) []schemas.Scope {
-	scopes := []schemas.Scope{}
-	seen := map[mirror.Key]bool{}
-	for _, f := range findings {
-		if s := pick(f); s.key.Name != "" && !seen[s.key] && len(scopes) < maxScopes {
-			seen[s.key] = true
-			scopes = append(scopes, s.render())
+// scopeList gathers namespaces or workloads, each once.
+type scopeList struct {
+	listed  []schemas.Scope
+	omitted int
+	seen    set[mirror.Key]
+}
+
+func newScopeList() *scopeList { return &scopeList{listed: []schemas.Scope{}, seen: set[mirror.Key]{}} }
+
+// admits reports whether a scope is new and there is room for it.
+func (l *scopeList) admits(key mirror.Key) bool {
+	// Events name a kind without its group.
+	key.Kind, _, _ = strings.Cut(key.Kind, ".")
+	if _, seen := l.seen[key]; seen || key.Name == "" {
+		return false
+	}
+	if l.seen.add(key); len(l.listed) == maxScopes {
+		l.omitted++
+		return false
+	}
+	return true
+}
+
+func (l *scopeList) add(s scope, affected bool) {
+	if l.admits(s.key) {
+		rendered := s.render()
+		rendered.Affected = affected
+		l.listed = append(l.listed, rendered)
+	}
+}
+
+// keepAffected takes over what an earlier report says of victims and blockers.
+func (l *scopeList) keepAffected(earlier []schemas.Scope) {
+	for _, s := range earlier {
+		if s.Affected && l.admits(mirror.Key{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}) {
+			l.listed = append(l.listed, s)
 		}
 	}
-	return scopes
+}
+
+// listScopes puts those of the findings before those that are only affected.
+func (e *Engine) listScopes(report *schemas.Incident, findings []*finding, last schemas.Incident) {
+	namespaces, workloads := newScopeList(), newScopeList()
+	for _, f := range findings {
+		namespaces.add(f.namespace, false)
+		workloads.add(f.workload, false)
+	}
+	for _, f := range findings {
+		for _, a := range f.affected {
+			namespaces.add(a.namespace, true)
+			workloads.add(e.scopes.of(a.workload, e.store.Get(a.workload)), true)
+		}
+	}
+	if slices.ContainsFunc(findings, func(f *finding) bool { return f.affectsUnasked }) {
+		namespaces.keepAffected(last.Namespaces)
+		workloads.keepAffected(last.Workloads)
+	}
+	report.Namespaces, report.NamespacesOmitted = namespaces.listed, namespaces.omitted
+	report.Workloads, report.WorkloadsOmitted = workloads.listed, workloads.omitted
 }
 
 func (s scope) render() schemas.Scope {

@@ -51,6 +51,7 @@ func (e *Engine) checkStaleness() {
 	if maps.Equal(s.since, before.since) && maps.Equal(s.lasting, before.lasting) {
 		return
 	}
+	e.impacts.outdate(e.grouping.incidents)
 	// No answer that an ending rests on may come from a kind that has gone out of date since.
 	for _, succession := range e.heirs.byFamily {
 		e.examine(succession)

@@ -116,6 +116,7 @@ func (a *announcer) announce(ctx context.Context, changed []schemas.Incident, no
 }
 
 // sameOutline reports whether only wording differs, and nothing that routes or remedies go by.
+// The impact counts as wording unless more is down, since a crash loop changes it at every turn.
 func sameOutline(told, now schemas.Incident) bool {
 	sameRemedy := func(a, b schemas.Suggestion) bool {
 		return a.Action == b.Action && a.Target == b.Target && maps.Equal(a.With, b.With)
@@ -124,7 +125,7 @@ func sameOutline(told, now schemas.Incident) bool {
 		return a.Rule == b.Rule && a.Object == b.Object && a.State == b.State && a.WasRoot == b.WasRoot && a.OrphanedAt.Equal(b.OrphanedAt) && a.ReplacedBy.Equal(b.ReplacedBy) &&
 			maps.Equal(a.Labels, b.Labels) && slices.EqualFunc(a.Remediations, b.Remediations, sameRemedy)
 	}
-	return sameRecord(told.Record, now.Record) && told.Fingerprint == now.Fingerprint && told.Unwatched == now.Unwatched &&
+	return now.Impact.Down <= told.Impact.Down && sameRecord(told.Record, now.Record) && told.Fingerprint == now.Fingerprint && told.Unwatched == now.Unwatched &&
 		told.Severity == now.Severity && maps.Equal(told.Counts, now.Counts) && sameFinding(told.Findings[0], now.Findings[0]) &&
 		slices.EqualFunc(told.Findings, sample(now.Findings, len(told.Findings)), sameFinding)
 }

@@ -21,6 +21,9 @@ func bounded(whole schemas.Incident) (schemas.Incident, []byte, error) {
 		incident.Findings = sample(whole.Findings, limit)
 		incident.Namespaces = whole.Namespaces[:min(len(whole.Namespaces), limit)]
 		incident.Workloads = whole.Workloads[:min(len(whole.Workloads), limit)]
+		incident.NamespacesOmitted += len(whole.Namespaces) - len(incident.Namespaces)
+		incident.WorkloadsOmitted += len(whole.Workloads) - len(incident.Workloads)
+		incident.Impact.Workloads = whole.Impact.Workloads[:min(len(whole.Impact.Workloads), limit)]
 		if data, err := incidents.Encode(incident); err != nil || len(data) <= maxBytes || limit == 1 {
 			return incident, data, err
 		}

@@ -45,6 +45,11 @@ func (d *draft) compile(others map[string]*draft) error {
 			d.Evidence = append(d.Evidence, expr)
 		}
 	}
+	for _, item := range at.Get("affects").Items() {
+		if expr := d.expression(d.Env, item, lang.Objects); expr != nil {
+			d.Affects = append(d.Affects, expr)
+		}
+	}
 	for i, name := range d.Spec.YieldsTo {
 		d.compileYield(d.named(others, at.Get("yieldsTo").Index(i), name), at.Get("yieldsTo").Index(i))
 	}

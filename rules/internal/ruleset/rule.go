@@ -39,6 +39,7 @@ type Rule struct {
 	Evidence        []*lang.Expr
 	Cases, Notes    []lang.Remark
 	Labels          map[string]*lang.Template
+	Affects         []*lang.Expr
 	// YieldsTo and Causes leave out rules that are not running.
 	YieldsTo []*Rule
 	Causes   []Cause

@@ -50,7 +50,9 @@ func List(incidents []schemas.Incident, pending []schemas.Pending) Listed {
 		if rules := incident.Unsampled(); len(rules) > 0 {
 			maps.Copy(l.partial, rules)
 			for _, workload := range incident.Workloads {
-				l.sampled[schemas.ObjectRef{Kind: workload.Kind, Namespace: workload.Namespace, Name: workload.Name}.String()] = true
+				if !workload.Affected {
+					l.sampled[schemas.ObjectRef{Kind: workload.Kind, Namespace: workload.Namespace, Name: workload.Name}.String()] = true
+				}
 			}
 		}
 	}
