@@ -61,9 +61,19 @@ func (v Value) Get(keys ...string) Value {
 }
 
 func (v Value) child(key string) Value {
-	for name, child := range v.Fields() {
-		if name == key {
-			return child
+	merges := false
+	for i := 0; v.is(yaml.MappingNode) && i+1 < len(v.node.Content); i += 2 {
+		if name := v.node.Content[i]; name.Tag == "!!merge" {
+			merges = true
+		} else if name.Value == key {
+			return v.holding(v.node.Content[i+1], name, v.pathTo(key))
+		}
+	}
+	if merges {
+		for name, child := range v.Fields() {
+			if name == key {
+				return child
+			}
 		}
 	}
 	return Value{file: v.file, place: cmp.Or(v.key, v.place), path: v.pathTo(key)}

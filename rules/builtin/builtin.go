@@ -8,3 +8,8 @@ import "embed"
 //
 //go:embed *.yaml lib/*.yaml packs/*.yaml
 var Files embed.FS
+
+// Index is JSON that `make generate` derives from the rules, so that a process need not compile them all when it starts.
+//
+//go:embed rules.index
+var Index []byte

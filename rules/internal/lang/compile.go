@@ -36,7 +36,9 @@ type Expr struct {
 	// Source is as it was written. That of a clause is written out anew.
 	Source string
 	// Kinds are those of the objects that it gives, when that is known.
-	Kinds   []string
+	Kinds []string
+	// later is set, and of the rest only Source, where compiling has been deferred.
+	later   func() *Expr
 	tree    *ast.AST
 	root    ast.Expr
 	celType *types.Type
@@ -54,7 +56,10 @@ type Expr struct {
 
 // Compile checks an expression, or gives all that is wrong with it.
 func (e *Env) Compile(source string, want Want) (*Expr, []Issue) {
-	return e.compile(e.lets.own, source, want)
+	if e.deferred {
+		return e.compileLater(source, want), nil
+	}
+	return e.compileNow(source, want)
 }
 
 func (e *Env) compile(in *Library, source string, want Want) (*Expr, []Issue) {
@@ -70,19 +75,24 @@ func (e *Env) check(in *Library, source string, want Want) (*Expr, []Issue) {
 	if failures.Err() != nil {
 		return nil, e.issuesOf(source, failures)
 	}
-	if issues := cmp.Or(e.outer, e).resolve(in, parsed.NativeRep()); issues != nil {
+	used, issues := cmp.Or(e.outer, e).resolve(in, parsed.NativeRep())
+	if issues != nil {
 		return nil, issues
 	}
-	if issue := e.declareFocus(); issue != nil {
+	checker, issue := e.declaring(used)
+	if issue != nil {
 		return nil, []Issue{*issue}
 	}
-	checked, failures := e.cel.Check(parsed)
+	checked, failures := checker.Check(parsed)
 	if failures.Err() != nil {
 		return nil, e.issuesOf(source, failures)
 	}
 	tree := checked.NativeRep()
-	origin, lost, issues := e.traceFields(tree, want)
-	issues = append(e.inspect(tree), issues...)
+	var origin, lost trace
+	if !e.deferred {
+		origin, lost, issues = e.traceFields(tree, want)
+		issues = append(e.inspect(tree), issues...)
+	}
 	if !e.fits(checked.OutputType(), want) {
 		issues = append(issues, wrongResult(checked.OutputType(), want))
 	}
@@ -104,13 +114,15 @@ func (e *Env) check(in *Library, source string, want Want) (*Expr, []Issue) {
 
 // plan puts off building the program: most expressions describe findings that a cluster never has.
 func (e *Env) plan(tree *ast.AST, root ast.Expr) *Expr {
-	expr, env := &Expr{tree: tree, root: root, celType: tree.GetType(root.ID()), shortcut: e.shortener().test(root), named: e.lets.find(root.AsIdent())}, e.cel
+	expr := &Expr{tree: tree, root: root, celType: tree.GetType(root.ID()), shortcut: e.shortener().test(root), named: e.lets.find(root.AsIdent())}
 	if object := e.provider.objectShape(elementOrItself(expr.celType)); object != nil && object != api().anyBuiltin {
 		expr.Kinds = object.kinds
 	}
 	expr.program = sync.OnceValues(func() (cel.Program, error) {
+		e.compiling.Lock()
+		defer e.compiling.Unlock()
 		part := ast.NewCheckedAST(ast.NewAST(root, tree.SourceInfo()), tree.TypeMap(), tree.ReferenceMap())
-		return env.PlanProgram(part, programOptions(env, root)...)
+		return e.cel.PlanProgram(part, programOptions(e.cel, root)...)
 	})
 	return expr
 }

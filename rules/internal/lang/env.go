@@ -64,10 +64,13 @@ type Env struct {
 	object   *shape
 	params   ref.Val
 	lets     *lets
+	// deferred is set by Defer. compiling is held by whoever adds to the provider or the lets, or reads the provider.
+	deferred  bool
+	compiling *sync.Mutex
 	// outer is set where With has added the variable focusName, of the shape focus.
 	outer     *Env
 	focusName string
-	focus     *shape
+	focus     func() *shape
 	variables []string
 	// matched are the rule's kinds, and focusOrigin is where its focus may come from.
 	matched     []string
@@ -85,7 +88,7 @@ type Env struct {
 func NewEnv(matched []string, params map[string]json.RawMessage, lint *Lint) (*Env, error) {
 	e := &Env{
 		provider: &provider{own: shapes{}, missed: map[string]*shape{}}, reads: sets.New[string](), lint: lint, defined: map[string]*shape{},
-		lets: &lets{own: &Library{}, index: map[string]int{}, issues: map[Let][]Issue{}}, variables: []string{"object", "params", "cluster"},
+		lets: newLets(), compiling: new(sync.Mutex), variables: []string{"object", "params", "cluster"},
 		matched: matched, fields: map[reading]bool{},
 	}
 	var declared []cel.EnvOption
@@ -120,10 +123,14 @@ func NewEnv(matched []string, params map[string]json.RawMessage, lint *Lint) (*E
 		return nil, err
 	}
 	e.provider.Provider = e.cel.CELTypeProvider()
-	e.cel, err = e.cel.Extend(append(declared, cel.CustomTypeProvider(e.provider), cel.Variable("object", e.object.celType),
+	e.cel, err = e.cel.Extend(append(declared, cel.CustomTypeProvider(e.provider), cel.CustomTypeAdapter(sharedAdapter{e.cel.CELTypeAdapter()}),
+		cel.Variable("object", e.object.celType),
 		cel.Variable("params", paramsShape.celType), cel.Variable("cluster", api().cluster.celType))...)
 	return e, err
 }
+
+// sharedAdapter hides a registry of types, which never changes here, from CEL, which would copy it for each expression.
+type sharedAdapter struct{ types.Adapter }
 
 func (e *Env) shapeOfKinds(names []string) *shape {
 	var parts []*shape
@@ -138,46 +145,75 @@ func (e *Env) shapeOfKinds(names []string) *shape {
 
 // With adds the variable `target` or `cause`, an object of one of some kinds. No kinds stands for any.
 func (e *Env) With(variable string, kinds []string) *Env {
-	switch {
-	case len(kinds) > 0:
-		return e.with(variable, e.shapeOfKinds(kinds), objectsOf(kinds...))
-	case e.object.custom:
-		return e.with(variable, api().custom, objectsOf(anyKind))
+	return e.withObjects(variable, func() []string { return kinds }, kinds)
+}
+
+// WithObjectOf is With for the kinds that an expression gives. That may be nil, for one with a mistake.
+func (e *Env) WithObjectOf(variable string, objects *Expr) *Env {
+	if objects == nil {
+		return e.With(variable, nil)
 	}
-	return e.with(variable, api().anyBuiltin, objectsOf(anyKind))
+	return e.withObjects(variable, func() []string { return objects.compiled().Kinds }, objects.Kinds)
+}
+
+// withObjects has the kinds twice, as tracing needs them at once and is not done where compiling is deferred.
+func (e *Env) withObjects(variable string, kinds func() []string, traced []string) *Env {
+	if len(traced) == 0 {
+		traced = []string{anyKind}
+	}
+	return e.with(variable, objectsOf(traced...), func() *shape {
+		names := kinds()
+		if len(names) == 0 && !e.object.custom {
+			return api().anyBuiltin
+		}
+		e.compiling.Lock()
+		defer e.compiling.Unlock()
+		return e.shapeOfKinds(names)
+	})
 }
 
 // WithItemOf adds the variable `item`, an entry of what an expression gives. That may be nil, for one with a mistake.
 func (e *Env) WithItemOf(list *Expr) *Env {
 	if list == nil {
-		return e.with(itemVariable, dynShape, trace{})
+		return e.with(itemVariable, trace{}, func() *shape { return dynShape })
 	}
 	origin := list.origin.step(projection.ListEntry)
 	if list.celType.Kind() != types.ListKind {
 		// A single value counts as a list of one.
 		origin = either(origin, list.origin)
 	}
-	return e.with(itemVariable, &shape{celType: elementOrItself(list.celType)}, origin)
+	return e.with(itemVariable, origin, func() *shape { return &shape{celType: elementOrItself(list.compiled().celType)} })
 }
 
-func (e *Env) with(variable string, as *shape, origin trace) *Env {
+func (e *Env) with(variable string, origin trace, as func() *shape) *Env {
 	inner := *e
 	inner.outer, inner.variables = e, append(slices.Clone(e.variables), variable)
-	inner.focusName, inner.focus, inner.focusOrigin = variable, as, origin
+	inner.focusName, inner.focus, inner.focusOrigin = variable, sync.OnceValue(as), origin
 	return &inner
 }
 
-// declareFocus starts from the outer declarations each time, since any expression may add a library's.
-func (e *Env) declareFocus() *Issue {
-	if e.outer == nil {
-		return nil
+// declaring gives what checks an expression that uses some named ones. CEL copies every declaration
+// whenever it is given more, so it is given only those, and no macros, which have been expanded by now.
+func (e *Env) declaring(used []*binding) (*cel.Env, *Issue) {
+	if len(used) == 0 && e.outer == nil {
+		return e.cel, nil
 	}
-	extended, err := e.outer.cel.Extend(cel.Variable(e.focusName, e.focus.celType))
-	if _, taken := e.lets.index[e.focusName]; taken || err != nil || e.lets.own.Uses[e.focusName] != nil {
-		return &Issue{Message: e.focusName + " has a meaning of its own here, and is also a name under let or use", Hint: "rename that one"}
+	options := []cel.EnvOption{cel.ClearMacros()}
+	for _, let := range used {
+		options = append(options, cel.Variable(let.variable, let.celType()))
 	}
-	e.cel = extended
-	return nil
+	if e.outer != nil {
+		if _, taken := e.lets.own.Lets[e.focusName]; taken || e.lets.own.Uses[e.focusName] != nil {
+			return nil, &Issue{Message: e.focusName + " has a meaning of its own here, and is also a name under let or use", Hint: "rename that one"}
+		}
+		options = append(options, cel.Variable(e.focusName, e.focus().celType))
+	}
+	extended, err := e.cel.Extend(options...)
+	if err != nil {
+		// A name under let is also that of a variable, which is reported where it is defined.
+		return e.cel, nil
+	}
+	return extended, nil
 }
 
 // Reads lists the kinds that the expressions compiled so far join.

@@ -22,7 +22,7 @@ func (x *Expr) eval(s *Scope) (ref.Val, error) {
 	if s.Cost > costLimit {
 		return nil, ErrCostLimit
 	}
-	if x.shortcut != nil && !s.Explaining {
+	if x = x.compiled(); x.shortcut != nil && !s.Explaining {
 		if holds := x.shortcut(s, ""); s.Cost <= costLimit {
 			return types.Bool(holds), nil
 		}
@@ -53,6 +53,7 @@ func (x *Expr) eval(s *Scope) (ref.Val, error) {
 
 // Bool evaluates a condition. As in CEL's &&, a false clause decides even when another fails.
 func (x *Expr) Bool(s *Scope) (bool, error) {
+	x = x.compiled()
 	var failure error
 	for _, clause := range x.clauses {
 		holds, err := clause.Bool(s)
@@ -77,7 +78,7 @@ func (x *Expr) Bool(s *Scope) (bool, error) {
 
 // PlainlyFalse reports whether a clause with a shortcut is false, so that Bool need not be asked.
 func (x *Expr) PlainlyFalse(s *Scope) bool {
-	if x.shortcut != nil {
+	if x = x.compiled(); x.shortcut != nil {
 		return !x.shortcut(s, "") && s.Cost <= costLimit
 	}
 	if x.named != nil {
@@ -166,6 +167,7 @@ func (x *Expr) items(s *Scope) ([]ref.Val, error) {
 
 // Clauses evaluates every operand of a condition's top-level &&, for `rules explain`.
 func (x *Expr) Clauses(s *Scope) []Value {
+	x = x.compiled()
 	clauses := x.clauses
 	if clauses == nil {
 		clauses = []*Expr{x}

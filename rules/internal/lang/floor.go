@@ -13,7 +13,7 @@ import (
 type floor func(*Scope) time.Time
 
 // NotBefore gives a time that Time's answer cannot be before. Unless it is zero, Time gives a time or fails.
-func (x *Expr) NotBefore(s *Scope) time.Time { return x.floor.at(s) }
+func (x *Expr) NotBefore(s *Scope) time.Time { return x.compiled().floor.at(s) }
 
 func (f floor) at(s *Scope) time.Time {
 	if f == nil {

@@ -124,7 +124,7 @@ func (s *Scope) finalizer(name string) schemas.PackFinalizer {
 
 func (s *Scope) withGuide(guide *Guide, object *mirror.Object, evaluate func(*guided)) error {
 	own, g := s.frame, &guided{Scope: s}
-	s.frame = frame{env: guide.Env, subject: *s.object(object, guide.Env.object), lets: make([]ref.Val, len(guide.Env.lets.order)), inPack: true}
+	s.frame = frame{env: guide.Env, subject: *s.object(object, guide.Env.object), inPack: true}
 	evaluate(g)
 	s.frame = own
 	return g.err

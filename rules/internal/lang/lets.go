@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
@@ -36,23 +37,52 @@ type Let struct {
 	Name    string
 }
 
-// lets are the named expressions that a rule has come to use, each after those that it uses.
+// binding is a named expression as one rule has compiled it.
+type binding struct {
+	// variable is what CEL knows it as, and slot is where a scope keeps its value.
+	variable string
+	slot     int
+	// expr is nil if it has a mistake.
+	expr *Expr
+}
+
+// celType is dyn for a broken one, so that its users report only their own mistakes.
+func (b *binding) celType() *cel.Type {
+	if b.expr == nil {
+		return cel.DynType
+	}
+	return b.expr.celType
+}
+
+// lets are the named expressions that a rule has come to use.
 type lets struct {
-	own   *Library
-	order []*Expr
-	// variables are what CEL knows them as, and index finds them by that.
-	variables []string
-	index     map[string]int
+	own *Library
+	// bindings are by variable. The map is replaced and never changed, as evaluations read it while more is compiled.
+	bindings atomic.Pointer[map[string]*binding]
 	// libraries are in the order of their first use, and path is the definitions that are under way.
 	libraries []*Library
 	path      []Let
 	issues    map[Let][]Issue
 }
 
+func newLets() *lets {
+	l := &lets{own: &Library{}, issues: map[Let][]Issue{}}
+	l.bindings.Store(&map[string]*binding{})
+	return l
+}
+
+func (l *lets) all() map[string]*binding { return *l.bindings.Load() }
+
+func (l *lets) bind(variable string, expr *Expr) {
+	more := maps.Clone(l.all())
+	more[variable] = &binding{variable, len(more), expr}
+	l.bindings.Store(&more)
+}
+
 // find gives nil for another name, and for an expression with a mistake.
 func (l *lets) find(variable string) *Expr {
-	if index, isLet := l.index[variable]; isLet {
-		return l.order[index]
+	if let := l.all()[variable]; let != nil {
+		return let.expr
 	}
 	return nil
 }
@@ -99,6 +129,9 @@ func (e *Env) Define(own *Library) {
 		e.lets.own = &Library{Uses: own.Uses}
 		return
 	}
+	if e.deferred {
+		return
+	}
 	for _, name := range names {
 		e.define(Let{own, name})
 	}
@@ -140,7 +173,7 @@ func (e *Env) define(let Let) {
 			circle = append(circle, asWritten(l.variable(step)))
 		}
 		issues = []Issue{{Message: "it depends on itself: " + strings.Join(circle, " → "), Hint: "break the circle"}}
-	case len(l.order)+len(l.path) >= maxUsedLets:
+	case len(l.all())+len(l.path) >= maxUsedLets:
 		issues = []Issue{{Message: "a rule may use at most 500 names, with those of its libraries", Hint: "split the rule"}}
 	default:
 		l.path = append(l.path, let)
@@ -149,26 +182,12 @@ func (e *Env) define(let Let) {
 	}
 	if _, circular := l.issues[let]; !circular {
 		l.issues[let] = issues
-		e.declare(l.variable(let), expr)
+		l.bind(l.variable(let), expr)
 	}
-}
-
-// declare declares a broken one as dyn, so that its users report only their own mistakes.
-func (e *Env) declare(variable string, expr *Expr) {
-	celType := cel.DynType
-	if expr != nil {
-		celType = expr.celType
-	}
-	// This fails only for a name that is declared twice, and those are reserved.
-	if extended, err := e.cel.Extend(cel.Variable(variable, celType)); err == nil {
-		e.cel = extended
-	}
-	e.lets.index[variable] = len(e.lets.order)
-	e.lets.order, e.lets.variables = append(e.lets.order, expr), append(e.lets.variables, variable)
 }
 
 // resolve defines the names that an expression of a library uses, and puts their variables in their place.
-func (e *Env) resolve(in *Library, tree *ast.AST) (issues []Issue) {
+func (e *Env) resolve(in *Library, tree *ast.AST) (used []*binding, issues []Issue) {
 	for _, ident := range ast.MatchDescendants(ast.NavigateAST(tree), ast.KindMatcher(ast.IdentKind)) {
 		if isLoopVariable(ident) {
 			continue
@@ -182,11 +201,16 @@ func (e *Env) resolve(in *Library, tree *ast.AST) (issues []Issue) {
 		if written == nil {
 			continue
 		}
-		if e.define(let); let.Library != e.lets.own {
-			written.SetKindCase(ast.NewExprFactory().NewIdent(written.ID(), e.lets.variable(let)))
+		e.define(let)
+		variable := e.lets.variable(let)
+		if bound := e.lets.all()[variable]; bound != nil && !slices.Contains(used, bound) {
+			used = append(used, bound)
+		}
+		if let.Library != e.lets.own {
+			written.SetKindCase(ast.NewExprFactory().NewIdent(written.ID(), variable))
 		}
 	}
-	return issues
+	return used, issues
 }
 
 // meaning gives the named expression that starts at an identifier, and the part that names it. That is nil if there is none.
@@ -244,14 +268,14 @@ type Value struct {
 	Err    error
 }
 
-// Lets gives the named expressions that the evaluation has needed so far.
+// Lets gives the named expressions that the evaluation has needed while it was Explaining, each after those that it uses.
 func (s *Scope) Lets() []Value {
 	var values []Value
-	for i, value := range s.lets {
-		name := asWritten(s.env.lets.variables[i])
+	for _, let := range s.explained {
+		name, value := asWritten(let.variable), s.lets[let.slot]
 		if err, failed := value.(error); failed {
 			values = append(values, Value{Source: name, Err: err})
-		} else if value != nil {
+		} else {
 			values = append(values, Value{Source: name, Text: display(value)})
 		}
 	}

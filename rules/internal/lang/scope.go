@@ -52,7 +52,9 @@ type Scope struct {
 type frame struct {
 	env     *Env
 	subject record
-	lets    []ref.Val
+	// lets has the values of the named expressions by slot, as far as the last that was needed.
+	lets      []ref.Val
+	explained []*binding
 	// focus is the value of `target`, `cause` or `item`.
 	focus ref.Val
 	// inPack is set while the expressions are a pack's.
@@ -73,21 +75,20 @@ func (s *Scope) SetCluster(cluster Cluster) { s.cluster = read(s.pack(cluster), 
 func (s *Scope) Begin(env *Env, object *mirror.Object, now time.Time) {
 	s.Reader.Reset()
 	s.Now, s.Wake, s.Cost = now, time.Time{}, 0
-	s.lets = append(s.lets[:0], make([]ref.Val, len(env.lets.order))...)
-	s.frame = frame{env: env, subject: record{doc: object.Doc, shape: env.object, object: object, scope: s}, lets: s.lets}
+	s.frame = frame{env: env, subject: record{doc: object.Doc, shape: env.object, object: object, scope: s}, lets: s.lets[:0]}
 }
 
 // Borrow evaluates another rule's expressions on the same object, as part of this evaluation.
 func (s *Scope) Borrow(env *Env, evaluate func()) {
 	own := s.frame
-	s.frame = frame{env: env, subject: own.subject, lets: make([]ref.Val, len(env.lets.order))}
+	s.frame = frame{env: env, subject: own.subject}
 	s.subject.shape = env.object
 	evaluate()
 	s.frame = own
 }
 
 // Focus sets the object behind the variable that Env.With declared.
-func (s *Scope) Focus(env *Env, object *mirror.Object) { s.focus = s.object(object, env.focus) }
+func (s *Scope) Focus(env *Env, object *mirror.Object) { s.focus = s.object(object, env.focus()) }
 
 // WakeAt notes an instant at which an answer could change.
 func (s *Scope) WakeAt(moment time.Time) { s.Wake = instant.Earliest(s.Wake, moment) }
@@ -115,22 +116,27 @@ func (s *Scope) ResolveName(name string) (any, bool) {
 	case "cluster":
 		return s.cluster, true
 	}
-	if index, isLet := s.env.lets.index[name]; isLet {
-		return s.let(index), true
+	if let := s.env.lets.all()[name]; let != nil {
+		return s.let(let), true
 	}
 	return s.focus, s.focus != nil && (name == "target" || name == "cause" || name == itemVariable)
 }
 
 // let evaluates a named expression once.
-func (s *Scope) let(index int) ref.Val {
-	if s.lets[index] == nil {
-		value, err := s.env.lets.order[index].eval(s)
+func (s *Scope) let(let *binding) ref.Val {
+	if missing := let.slot + 1 - len(s.lets); missing > 0 {
+		s.lets = append(s.lets, make([]ref.Val, missing)...)
+	}
+	if s.lets[let.slot] == nil {
+		value, err := let.expr.eval(s)
 		if err != nil {
 			value = types.WrapErr(err)
 		}
-		s.lets[index] = value
+		if s.lets[let.slot] = value; s.Explaining {
+			s.explained = append(s.explained, let)
+		}
 	}
-	return s.lets[index]
+	return s.lets[let.slot]
 }
 
 // Parent completes CEL's interface.

@@ -43,8 +43,8 @@ func (c shortener) test(expr ast.Expr) shortcut {
 	switch expr.Kind() {
 	case ast.IdentKind:
 		if let := c.let(expr); let != nil && let.shortcut != nil {
-			index := c.lets.index[expr.AsIdent()]
-			return func(s *Scope, _ packed.Value) bool { return s.let(index) == types.True }
+			bound := c.lets.all()[expr.AsIdent()]
+			return func(s *Scope, _ packed.Value) bool { return s.let(bound) == types.True }
 		}
 	case ast.CallKind:
 		return c.call(expr.AsCall().FunctionName(), expr.AsCall().Args())

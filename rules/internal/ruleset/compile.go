@@ -26,6 +26,9 @@ func (d *draft) compile(others map[string]*draft) error {
 	if d.Env, err = lang.NewEnv(d.Spec.Match.Kinds, d.Spec.Params, d.lint); err != nil {
 		return fmt.Errorf("%s: rule %s: %w", d.Origin, d.Name, err)
 	}
+	if d.indexed != nil {
+		d.Env.Defer(d.indexed.Reads)
+	}
 	own := &lang.Library{Lets: d.Spec.Let}
 	d.use(own, d.libraries, d.Spec.Match.Kinds)
 	d.Env.Define(own)
@@ -62,8 +65,11 @@ func (d *draft) compile(others map[string]*draft) error {
 	}
 	d.reportLets(d.Env, own)
 	d.reportMisfits(d.Env, own, d.libraries)
-	d.annotations = append(d.annotations, d.libraries.annotationsOf(d.Env)...)
-	d.Fields = d.Env.Fields()
+	if d.indexed != nil {
+		d.annotations, d.Fields = d.indexed.Annotations, d.indexed.Fields
+	} else {
+		d.annotations, d.Fields = append(d.annotations, d.libraries.annotationsOf(d.Env)...), d.Env.Fields()
+	}
 	d.checkPlainFields(at)
 	if d.lint == nil && len(d.problems) == 0 && d.Origin != schemas.OriginBuiltin {
 		if issue := d.Env.Undeclared(d.declared(), d.When, d.UnknownWhen, d.IgnoreWhen, d.Since); issue != nil {
@@ -180,13 +186,13 @@ func (d *draft) compileCause(entry schemas.CausedBy, at yamlfile.Value, others m
 		}
 	case entry.Of == "":
 		d.report(at, at.Path()+" says neither whose finding to look for nor on which objects", "add `rule`, or `of` without `anywhere`")
-	case cause.Of != nil:
-		causeKinds = cause.Of.Kinds
 	}
 	if cause.Of != nil && disjoint(cause.Of.Kinds, causeKinds) && d.Origin != schemas.OriginBuiltin {
 		d.report(at.Get("of"), fmt.Sprintf("this gives a %s, which %s never matches", strings.Join(cause.Of.Kinds, " or "), entry.Rule), "give a "+strings.Join(causeKinds, " or "))
 	}
-	cause.Env = d.Env.With("cause", causeKinds)
+	if cause.Env = d.Env.With("cause", causeKinds); entry.Rule == "" {
+		cause.Env = d.Env.WithObjectOf("cause", cause.Of)
+	}
 	if cause.When = d.expression(cause.Env, at.Get("when"), lang.Bool); runs {
 		d.Causes = append(d.Causes, cause)
 	}
@@ -195,13 +201,13 @@ func (d *draft) compileCause(entry schemas.CausedBy, at yamlfile.Value, others m
 func (d *draft) compileRemedy(entry schemas.Remediation, at yamlfile.Value) {
 	compiled := Remedy{Action: entry.Action, Target: d.expression(d.Env, at.Get("target"), lang.Objects)}
 	targetKinds := d.Spec.Match.Kinds
-	if entry.Target != "" {
+	if compiled.Env = d.Env.With("target", targetKinds); entry.Target != "" {
+		compiled.Env = d.Env.WithObjectOf("target", compiled.Target)
 		if targetKinds = nil; compiled.Target != nil {
 			targetKinds = compiled.Target.Kinds
 		}
 	}
 	d.checkAction(entry, at, targetKinds)
-	compiled.Env = d.Env.With("target", targetKinds)
 	compiled.When = d.expression(compiled.Env, at.Get("when"), lang.Bool)
 	compiled.With = d.templates(compiled.Env, at.Get("with"))
 	d.Remedies = append(d.Remedies, compiled)

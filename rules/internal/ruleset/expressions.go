@@ -70,10 +70,8 @@ func (m *manifest) remark(env *lang.Env, at yamlfile.Value) lang.Remark {
 	}
 	remark.Summary, remark.Evidence, remark.Advice = optional("summary"), optional("evidence"), optional("advice")
 	// The rule's own evidence is expressions, so one is easily written here too.
-	if evidence := strings.TrimSpace(at.Get("evidence").Text()); !strings.Contains(evidence, "{{") && looksLikeCEL.MatchString(evidence) {
-		if expr, _ := env.Compile(evidence, lang.Anything); expr != nil {
-			m.report(at.Get("evidence"), at.Get("evidence").Path()+" is text, and would be shown as it is written", "put the expression in {{ }}")
-		}
+	if evidence := strings.TrimSpace(at.Get("evidence").Text()); !strings.Contains(evidence, "{{") && looksLikeCEL.MatchString(evidence) && env.Compiles(evidence) {
+		m.report(at.Get("evidence"), at.Get("evidence").Path()+" is text, and would be shown as it is written", "put the expression in {{ }}")
 	}
 	return remark
 }

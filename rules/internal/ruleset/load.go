@@ -43,6 +43,8 @@ type draft struct {
 	unused bool
 	// lint is set for the second look that finds doubts.
 	lint *lang.Lint
+	// indexed is set for a built-in rule as it was shipped, whose expressions need no checking.
+	indexed *indexEntry
 }
 
 // Compile makes a set of manifests and the built-in rules. Its error is yamlfile.Problems.
@@ -86,7 +88,9 @@ func Compile(manifests Manifests, options Options) (*Set, error) {
 }
 
 // builtinSet is compiled once, since each reload, trial and test starts from it. Its libraries and packs are checked by a test.
-var builtinSet = sync.OnceValues(func() (*Set, error) {
+var builtinSet = sync.OnceValues(func() (*Set, error) { return compileBuiltin(readIndex()) })
+
+func compileBuiltin(index map[string]indexEntry) (*Set, error) {
 	shipped := readBuiltin()
 	set := &Set{drafts: map[string]*draft{}}
 	set.libraries, _ = libraries{}.with(shipped.Libraries)
@@ -96,9 +100,12 @@ var builtinSet = sync.OnceValues(func() (*Set, error) {
 	for _, document := range shipped.Rules {
 		d := decode(document, set.libraries)
 		d.Origin, set.drafts[d.Name] = schemas.OriginBuiltin, d
+		if entry := index[d.Name]; entry.Digest == d.digest() {
+			d.indexed = &entry
+		}
 	}
 	return set.compile(nil, shipped.Problems, nil)
-})
+}
 
 // compile also compiles the rules that were rejected, to find the rest of their mistakes.
 func (s *Set) compile(rejected []*draft, problems yamlfile.Problems, shipped *Set) (*Set, error) {
