@@ -148,6 +148,10 @@ type Finding struct {
 	WasRoot bool              `json:"wasRoot,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
 	Runbook string            `json:"runbook,omitempty"`
+	// Shared marks a cause that many troubles have in common, such as a zone. Its object is not one of Kubernetes'.
+	Shared bool `json:"shared,omitempty"`
+	// LatestSince is when the last of the troubles began that a shared cause has taken in.
+	LatestSince time.Time `json:"latestSince,omitzero"`
 	// FromCluster marks the finding of a Rule resource. Its remedies are never automatic.
 	FromCluster bool `json:"fromCluster,omitempty"`
 }

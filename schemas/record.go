@@ -81,9 +81,13 @@ func (i Incident) Lasted(now time.Time) time.Duration {
 // Told gives the incident as people should hear of it: an open one as it
 // stands, and one that has ended as it was at its worst, with all that it touched.
 func (i Incident) Told() Incident {
-	if !i.Resolved() || i.Record == nil {
+	if !i.Resolved() {
 		return i
 	}
+	if i.Impact = (Impact{}); i.Record == nil {
+		return i
+	}
+	i.NamespacesOmitted, i.WorkloadsOmitted = 0, 0
 	life := i.Record
 	i.Title, i.Severity, i.Since = life.Title, life.PeakSeverity, life.BeganAt
 	i.Namespaces, i.Workloads = append([]Scope{}, life.Namespaces...), append([]Scope{}, life.Workloads...)

@@ -13,6 +13,7 @@ type Silence struct {
 	Extent *Extent `json:"extent,omitempty"`
 	// Rule, Namespace and Object are compared with the findings that nothing
 	// else explains, so silencing a symptom never hides its cause.
+	// A shared cause is also covered when all that it has gathered is.
 	Rule      string `json:"rule,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	// Object is written KIND/NAME. It may also name the workload of the findings.

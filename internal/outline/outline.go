@@ -57,6 +57,26 @@ func count(branches []*Branch, unsampled map[string]int) {
 	}
 }
 
+// Prune keeps up to most branches, those nearest to the roots first. It counts the findings that this leaves out.
+func Prune(roots []*Branch, most int) (kept []*Branch, omitted int) {
+	var size func(branches []*Branch) int
+	size = func(branches []*Branch) (findings int) {
+		for _, branch := range branches {
+			findings += branch.Count + size(branch.Symptoms)
+		}
+		return findings
+	}
+	top := &Branch{Symptoms: roots}
+	for queue := []*Branch{top}; len(queue) > 0; queue = queue[1:] {
+		branch := queue[0]
+		room := min(len(branch.Symptoms), most)
+		omitted, most = omitted+size(branch.Symptoms[room:]), most-room
+		branch.Symptoms = branch.Symptoms[:room]
+		queue = append(queue, branch.Symptoms...)
+	}
+	return top.Symptoms, omitted
+}
+
 // Doubt says which of some like findings do not fire, and why they have not ended. It gives "" if all fire.
 func Doubt(findings []schemas.Finding) string {
 	var sentences []string

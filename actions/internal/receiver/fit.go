@@ -25,11 +25,11 @@ func (v *View) shrink() bool {
 			return true
 		}
 	}
-	if dropLast(&v.Steps, 0) {
+	if dropLast(&v.Steps, 0) || dropLast(&v.impact.Workloads, 1) {
 		return true
 	}
 	if len(v.Sections) == 0 {
-		return dropLast(&v.Links, 0)
+		return dropLast(&v.Links, 0) || dropLast(&v.impact.Workloads, 0)
 	}
 	last := &v.Sections[len(v.Sections)-1]
 	if len(v.Sections) == 1 && (dropLast(&v.Links, 3) || last.shrink()) {

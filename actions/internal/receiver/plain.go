@@ -53,7 +53,9 @@ func (s Section) lines() (lines []string) {
 	if s.Incident != "" {
 		return nil
 	}
-	lines = append(lines, "Rule:     "+s.Rule, "Affects:  "+s.Affects(maxObjects))
+	if lines = append(lines, "Rule:     "+s.Rule); !s.Shared {
+		lines = append(lines, "Affects:  "+s.Affects(maxObjects))
+	}
 	for _, evidence := range s.Evidence {
 		lines = append(lines, "Evidence: "+evidence)
 	}
@@ -67,6 +69,24 @@ func (s Section) lines() (lines []string) {
 	return lines
 }
 
+// impactLines give each workload a line. They are few and short enough to leave room for the cause in the smallest ticket.
+func (v View) impactLines() []string {
+	const maxBytes = 600
+	if outline.Impact(v.impact) == "" {
+		return nil
+	}
+	lines, more, size := []string{"", "Impact: " + outline.Impact(v.impact)}, v.impact.Down+v.impact.Short, 0
+	for _, workload := range outline.Availabilities(v.impact, maxWorkloads) {
+		if size += len(workload); size <= maxBytes {
+			lines, more = append(lines, "  "+workload), more-1
+		}
+	}
+	if more > 0 {
+		lines = append(lines, fmt.Sprintf("  … and %d more", more))
+	}
+	return lines
+}
+
 // Text is the findings as a plain tree, for a code block. Each line starts
 // with the indent, and whole lines are left out to stay within limit bytes.
 func (v View) Text(indent string, limit int) string {
@@ -74,6 +94,7 @@ func (v View) Text(indent string, limit int) string {
 	if v.Touched != "" {
 		lines = append(lines, v.Touched)
 	}
+	lines = append(lines, v.impactLines()...)
 	for i, s := range v.Sections {
 		if i == 0 || !v.Digest {
 			lines = append(lines, "")

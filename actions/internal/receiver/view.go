@@ -14,13 +14,14 @@ import (
 
 // What a view holds at most. Lengths are in bytes.
 const (
-	maxSections = 8
-	maxObjects  = 10
-	maxEvidence = 5
-	maxRemedies = 3
-	maxName     = 200
-	maxLine     = 500
-	maxAdvice   = 1000
+	maxSections  = 8
+	maxObjects   = 10
+	maxEvidence  = 5
+	maxRemedies  = 3
+	maxWorkloads = 10
+	maxName      = 200
+	maxLine      = 500
+	maxAdvice    = 1000
 )
 
 // View is an incident arranged for a card or a ticket. Each string is one
@@ -37,6 +38,8 @@ type View struct {
 	Ending string
 	// Remark is unstick's own sentences on what is not known, on flapping, and on how bad it was.
 	Remark string
+	// impact is empty once the incident has ended. Its methods word it.
+	impact schemas.Impact
 	// Touched names the namespaces and workloads of an incident that has ended, and Steps are its timeline.
 	Touched string
 	Steps   []string
@@ -62,6 +65,8 @@ type Section struct {
 	Severity      schemas.Severity
 	// Undecided is unstick's own words on those that do not fire now, or "".
 	Undecided string
+	// Shared means that its object only stands for a cause, such as a zone. What it affects is in the sections below.
+	Shared bool
 	// Count is how many findings there are, and Objects names the first few.
 	Count    int
 	Objects  []string
@@ -90,7 +95,8 @@ func (d *Delivery) View() View {
 		v.Ending, v.Recovered = Ending(incident, d.Digest), incident.Reason == schemas.ResolvedRecovered && !d.Digest
 	}
 	if !d.Digest {
-		v.Remark = Doubt(incident)
+		v.Remark, v.impact = Doubt(incident), incident.Impact
+		v.impact.Workloads = v.impact.Workloads[:min(len(v.impact.Workloads), maxWorkloads)]
 		if incident.Resolved() && incident.Record != nil {
 			v.addLife(*incident.Record)
 		}
@@ -123,6 +129,9 @@ func (d *Delivery) View() View {
 	}
 	return v
 }
+
+// Impact says in one line how many workloads are down or short, and names up to most of them. It is "" if none is.
+func (v View) Impact(most int) string { return outline.ImpactLine(v.impact, most) }
 
 // Roll is what a digest has listed.
 type Roll struct {
@@ -158,7 +167,7 @@ func newSection(findings []schemas.Finding, count, depth int) Section {
 	first := findings[0]
 	s := Section{
 		Depth: depth, Rule: Line(first.Rule, maxName), Summary: Line(first.Summary, maxLine), Severity: known(first.Severity),
-		Count: count, Advice: Line(first.Advice, maxAdvice), Runbook: SafeURL(first.Runbook), Undecided: undecided(findings),
+		Count: count, Advice: Line(first.Advice, maxAdvice), Runbook: SafeURL(first.Runbook), Undecided: undecided(findings), Shared: first.Shared,
 	}
 	for _, f := range findings[:min(len(findings), maxObjects)] {
 		s.Objects = append(s.Objects, Line(f.Object.String(), maxName))

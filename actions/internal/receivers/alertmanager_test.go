@@ -79,6 +79,7 @@ func TestAlertmanagerPassesTheLifecycleToItsReceiver(t *testing.T) {
 	l.start("http://"+s.host+"/api/v2/", "labels: {team: ops}, annotations: {dashboard: 'https://d.example'}, priorities: {warning: ticket}")
 	l.incident = l.Incident("a", 170)
 	l.incident.Findings[0].Object.Namespace = "shop"
+	l.incident.Impact = schemas.Impact{Down: 1, Workloads: []schemas.Availability{{Kind: "Deployment", Namespace: "shop", Name: "web", Desired: 3}}}
 	l.incident.Findings[0].Remediations = []schemas.Suggestion{{Action: "patch", Command: `kubectl patch -p '[{"op":"remove"}]'`}}
 	l.deliver()
 	a := await.Next(t, "a notification", notified)
@@ -86,6 +87,7 @@ func TestAlertmanagerPassesTheLifecycleToItsReceiver(t *testing.T) {
 		t.Errorf("got %s since %s", got, a.StartsAt)
 	}
 	if notes := a.Annotations; notes["summary"] != l.incident.Title || notes["runbook_url"] != "https://runbooks.example/node" || notes["dashboard"] != "https://d.example" ||
+		notes["impact"] != "1 workload down: Deployment shop/web (0 of 3 available)" ||
 		!strings.Contains(notes["description"], "kubectl delete pod web-0 -n shop --force") || strings.Contains(notes["description"], "kubectl patch") {
 		t.Errorf("got %q", notes)
 	}

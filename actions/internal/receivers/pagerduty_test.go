@@ -44,12 +44,16 @@ func TestPagerDutyWhatATriggerHolds(t *testing.T) {
 	s := startPagerDuty(t, "priorities: {warning: error}, fields: {team: sre}")
 	incident := s.Incident("a", 1)
 	incident.Findings[0].Evidence = []string{"see https://evil.example or WWW.evil.example"}
+	incident.Impact = schemas.Impact{Down: 1, Workloads: []schemas.Availability{{Kind: "Deployment", Namespace: "shop", Name: "web", Desired: 3}}}
 	s.deliver(incident)
 	e := s.triggers()[0]
 	p := e.Payload
 	got := fmt.Sprintln(p.Summary, p.Source, p.Severity, p.Component, p.Class, p.Details["team"], p.Details["incident"], e.Links, p.Timestamp.Equal(incident.Since))
 	if want := "prod: Node node-a is not ready prod error Node node-a node-not-ready sre a [{https://runbooks.example/node Runbook}] true\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
+	}
+	if got := p.Details["impact"]; got != "1 workload down: Deployment shop/web (0 of 3 available)" {
+		t.Errorf("the impact is %q", got)
 	}
 	if findings := p.Details["findings"]; !strings.Contains(findings, "https：//evil.example or WWW．evil.example") {
 		t.Errorf("an address is live in %s", findings)

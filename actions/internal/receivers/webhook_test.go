@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/unstick-dev/unstick/actions/internal/receivertest"
+	"github.com/unstick-dev/unstick/internal/outline"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -67,7 +68,7 @@ func (c *consumer) take(e event.Event, incident schemas.Incident) {
 	}
 	c.seen[e.ID()] = true
 	// Text is data here, which JSON escapes.
-	item := receivertest.Item{Text: fmt.Sprintf("%+q", fmt.Sprint(incident)), Open: e.Type() != schemas.EventIncidentResolved}
+	item := receivertest.Item{Text: fmt.Sprintf("%+q", fmt.Sprint(incident, outline.ImpactLine(incident.Impact, 2))), Open: e.Type() != schemas.EventIncidentResolved}
 	item.Page, _ = e.Extensions()["consoleurl"].(string)
 	if e.Type() == schemas.EventIncidentOpened {
 		c.incidents, c.items = append(c.incidents, incident.ID), append(c.items, item)

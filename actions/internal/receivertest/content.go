@@ -14,6 +14,7 @@ import (
 func contentTests() []test {
 	return []test{
 		{name: "lifecycle", run: func(s *suite) { s.lifecycle(170, func() {}) }},
+		{name: "impact", run: impact},
 		{name: "hostile text", run: hostile},
 		{name: "100 KB of text", run: huge},
 		{name: "links to the console", run: linked},
@@ -26,6 +27,8 @@ func contentTests() []test {
 // fill puts a text everywhere that the cluster can.
 func fill(incident *schemas.Incident, text string) {
 	incident.Title = text
+	short := strings.ToValidUTF8(text[:min(len(text), 300)], "")
+	incident.Impact = schemas.Impact{Down: 300, Workloads: slices.Repeat([]schemas.Availability{{Kind: short, Namespace: short, Name: short, Desired: 1}}, 20)}
 	for i := range incident.Findings {
 		f := &incident.Findings[i]
 		f.Object.Name, f.Summary, f.Advice, f.Evidence = text, text, text, []string{text}
@@ -39,6 +42,26 @@ func (s *suite) linksTo(item Item, path string) {
 	whole := regexp.MustCompile(regexp.QuoteMeta(console+path) + `([\s>\]"]|$)`)
 	if item.Page != console+path && !whole.MatchString(item.Text+"\n"+item.Live) {
 		s.T.Errorf("want a link to %s in %.2000v", console+path, fmt.Sprint(item))
+	}
+}
+
+func impact(s *suite) {
+	incident := s.Incident("a", 1)
+	incident.Impact = schemas.Impact{Down: 1, Short: 40, Workloads: []schemas.Availability{
+		{Kind: "Deployment", Namespace: "shop", Name: "cart", Desired: 3}, {Kind: "StatefulSet", Namespace: "shop", Name: "db", Available: 2, Desired: 3},
+	}}
+	s.deliver(incident)
+	for _, want := range []string{"1 workload down, 40 short", "Deployment shop/cart (0 of 3 available)", "StatefulSet shop/db (2 of 3 available)", "and 39 more"} {
+		s.only(true, want)
+	}
+	incident.Impact.Workloads[1].Available = 1
+	s.deliver(incident)
+	if notes := s.only(true, "").Notes; len(notes) > 0 {
+		s.T.Errorf("a number that changes is no news, yet people were told %q", notes)
+	}
+	s.resolve(incident)
+	if item := s.only(false, ""); s.Notes && strings.Contains(item.Text, "available)") {
+		s.T.Errorf("the incident is over, yet people read %q", item.Text)
 	}
 }
 

@@ -1,6 +1,7 @@
 package route
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -27,17 +28,19 @@ var (
 
 func TestConditions(t *testing.T) {
 	for source, want := range map[string]bool{
-		`incident.severity == "critical" && incident.cluster.startsWith("pr")`:                true,
-		`incident.severity in ["info", "warning"]`:                                            false,
-		`incident.namespaces.exists(n, n.labels["team"] == "sales")`:                          true,
-		`incident.namespaces.exists(n, n.labels.severity == "high")`:                          true,
-		`incident.namespaces.exists(n, n.labels[?"team"].orValue("") == "ops")`:               false,
-		`incident.namespaces.all(n, !("team" in n.labels))`:                                   false,
-		`incident.workloads.exists(w, w.annotations["example.com/owner"] == "sales")`:         true,
-		`incident.findings.exists(f, f.object.namespace == "shop" && has(f.cause))`:           true,
-		`incident.findings[0].rule == "node-not-ready" && !has(incident.findings[0].cause)`:   true,
-		`incident.total > 2 && incident.counts["pod-crash-loop"] == 2`:                        true,
-		`incident.openedAt - incident.since > duration("1h") && incident.findings.size() > 0`: true,
+		`incident.severity == "critical" && incident.cluster.startsWith("pr")`:                  true,
+		`incident.severity in ["info", "warning"]`:                                              false,
+		`incident.namespaces.exists(n, n.labels["team"] == "sales")`:                            true,
+		`incident.namespaces.exists(n, n.labels.severity == "high")`:                            true,
+		`incident.namespaces.exists(n, n.labels[?"team"].orValue("") == "ops")`:                 false,
+		`incident.namespaces.all(n, !("team" in n.labels))`:                                     false,
+		`incident.workloads.exists(w, w.annotations["example.com/owner"] == "sales")`:           true,
+		`incident.findings.exists(f, f.object.namespace == "shop" && has(f.cause))`:             true,
+		`incident.findings[0].rule == "node-not-ready" && !has(incident.findings[0].cause)`:     true,
+		`incident.impact.down == 0 && incident.impact.workloads == [] && !has(incident.impact)`: true,
+		`incident.impact.down > 0 || incident.impact.workloads.exists(w, w.available == 0)`:     false,
+		`incident.total > 2 && incident.counts["pod-crash-loop"] == 2`:                          true,
+		`incident.openedAt - incident.since > duration("1h") && incident.findings.size() > 0`:   true,
 	} {
 		when, wrong := compile(source)
 		if wrong != nil {
@@ -163,6 +166,84 @@ func TestASilenceDecidesNothingFromAListThatWasCut(t *testing.T) {
 		}
 		if got := silencer.Covering(silences, &cut, time.Unix(0, 0)) != nil; got != evenIfCut {
 			t.Errorf("%s: of the cut incident, got %v", source, got)
+		}
+	}
+}
+
+func silences(s schemas.Silence, incident schemas.Incident) bool {
+	s.ExpiresAt = time.Unix(1, 0)
+	return new(Silencer).Covering([]schemas.Silence{s}, &incident, time.Unix(0, 0)) != nil
+}
+
+func TestARouteReadsTheImpactAndWhoIsAffected(t *testing.T) {
+	incident := lostNode
+	incident.Impact = schemas.Impact{Down: 1, Short: 1, Workloads: []schemas.Availability{{Kind: "Deployment", Namespace: "pay", Name: "vault", Desired: 2}}}
+	incident.Workloads = []schemas.Scope{web[0], {Name: "vault", Labels: map[string]string{"team": "pay"}, Affected: true}}
+	for source, silenced := range map[string]bool{
+		`incident.impact.down > 0 && incident.impact.short == 1`:                            true,
+		`incident.impact.workloads.exists(w, w.name == "vault" && w.available < w.desired)`: true,
+		// One of the two is not listed.
+		`incident.impact.workloads.all(w, w.namespace == "pay")`:               false,
+		`incident.workloads.exists(w, w.labels[?"team"].orValue("") == "pay")`: false,
+	} {
+		when, wrong := compile(source)
+		if wrong != nil {
+			t.Fatalf("%s: %+v", source, wrong)
+		}
+		if routed, err := when.mayHold(&incident); !routed || err != nil {
+			t.Errorf("%s does not match as a route: %v", source, err)
+		}
+		if got := silences(schemas.Silence{When: source}, incident); got != silenced {
+			t.Errorf("%s as a silence: got %v", source, got)
+		}
+	}
+}
+
+func TestVictimsNeitherBringNorEndASilence(t *testing.T) {
+	drain := schemas.Incident{
+		Findings:   []schemas.Finding{{Rule: "node-drain-stuck", Object: schemas.ObjectRef{Kind: "Node", Name: "n1"}}},
+		Namespaces: []schemas.Scope{{Name: "pay", Affected: true}}, Workloads: []schemas.Scope{{Kind: "Deployment", Namespace: "pay", Name: "vault", Affected: true}},
+	}
+	pods := siblings
+	pods.Workloads = []schemas.Scope{web[0], {Kind: "Deployment", Namespace: "shop", Name: "cart", Affected: true}}
+	pods.WorkloadsOmitted = 7
+	for _, c := range []struct {
+		silence     schemas.Silence
+		drain, pods bool
+	}{
+		{schemas.Silence{Namespace: "pay"}, false, false},
+		{schemas.Silence{Object: "deployment/vault"}, false, false},
+		{schemas.Silence{Object: "deployment/cart"}, false, false},
+		{schemas.Silence{Object: "deployment/web"}, false, true},
+		{schemas.Silence{Namespace: "shop"}, false, true},
+		{schemas.Silence{Object: "node/n1"}, true, false},
+		{schemas.Silence{When: `incident.namespaces.exists(n, n.name == "pay")`}, false, false},
+		{schemas.Silence{When: `incident.workloads.all(w, w.namespace == "shop")`}, false, false},
+		{schemas.Silence{When: `incident.workloads.all(w, w.namespace != "prod")`}, true, false},
+	} {
+		if onDrain, onPods := silences(c.silence, drain), silences(c.silence, pods); onDrain != c.drain || onPods != c.pods {
+			t.Errorf("%+v: got %v and %v", c, onDrain, onPods)
+		}
+	}
+}
+
+func TestASilenceCoversASharedCauseThroughAllThatItGathers(t *testing.T) {
+	cause := schemas.Cause{Rule: "registry-refuses", Object: schemas.ObjectRef{APIVersion: schemas.APIVersion, Kind: "Registry", Name: "registry.example"}}
+	narrow := schemas.Incident{Findings: append([]schemas.Finding{{Rule: cause.Rule, Object: cause.Object, Shared: true}}, podsOf("shop", &cause)...)}
+	wide := schemas.Incident{Findings: slices.Concat(narrow.Findings, podsOf("pay", &cause))}
+	alone := schemas.Incident{Findings: narrow.Findings[:1]}
+	for _, c := range []struct {
+		silence             schemas.Silence
+		narrow, wide, alone bool
+	}{
+		{schemas.Silence{Rule: cause.Rule}, true, true, true},
+		{schemas.Silence{Object: "registry/registry.example"}, true, true, true},
+		{schemas.Silence{Rule: "pod-crash-loop"}, true, true, false},
+		{schemas.Silence{Namespace: "shop"}, true, false, false},
+		{schemas.Silence{Object: "pod/web-0"}, false, false, false},
+	} {
+		if got := [3]bool{silences(c.silence, narrow), silences(c.silence, wide), silences(c.silence, alone)}; got != [3]bool{c.narrow, c.wide, c.alone} {
+			t.Errorf("%+v: got %v", c, got)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -84,16 +83,38 @@ func covers(s schemas.Silence, incident *schemas.Incident) bool {
 		return s.Object == "" || strings.EqualFold(wantedKind, kind) && wantedName == name
 	}
 	onlyWorkload := len(incident.Workloads) == 1 && !mayBeCut(incident, "workloads") && named(incident.Workloads[0].Kind, incident.Workloads[0].Name)
-	escapes := func(f schemas.Finding) bool {
+	matches := func(f schemas.Finding) bool {
 		namespace := f.Object.Namespace
 		ofWorkload := onlyWorkload && namespace == incident.Workloads[0].Namespace
 		if f.Object.Kind == "Namespace" {
 			namespace = f.Object.Name
 		}
-		matches := given(s.Rule, f.Rule) && given(s.Namespace, namespace) && (ofWorkload || named(f.Object.Kind, f.Object.Name))
-		return f.Cause == nil && !matches
+		return given(s.Rule, f.Rule) && given(s.Namespace, namespace) && (ofWorkload || named(f.Object.Kind, f.Object.Name))
 	}
-	root := incident.Findings[0]
-	root.Cause = nil
-	return given(s.Cluster, incident.Cluster) && given(s.Incident, incident.ID) && !escapes(root) && !slices.ContainsFunc(incident.Findings, escapes)
+	if !given(s.Cluster, incident.Cluster) || !given(s.Incident, incident.ID) {
+		return false
+	}
+	for n, f := range incident.Findings {
+		if (n == 0 || f.Cause == nil) && !matchesOrGathers(f, incident.Findings[n+1:], matches) {
+			return false
+		}
+	}
+	return true
+}
+
+// matchesOrGathers lets the troubles that a shared cause has gathered stand for it, or a silence would end once there were enough of them.
+// A finding's symptoms are among those that follow it.
+func matchesOrGathers(f schemas.Finding, following []schemas.Finding, matches func(schemas.Finding) bool) bool {
+	if matched := matches(f); matched || !f.Shared {
+		return matched
+	}
+	gathered := false
+	for n, below := range following {
+		if below.Cause != nil && *below.Cause == (schemas.Cause{Rule: f.Rule, Object: f.Object}) {
+			if gathered = matchesOrGathers(below, following[n+1:], matches); !gathered {
+				break
+			}
+		}
+	}
+	return gathered
 }

@@ -16,6 +16,8 @@ func checkCommand() *cobra.Command {
 		Short: "Say what is stuck right now, in a cluster or a dump",
 		Long: `Say what is stuck right now, in the current context or in a dump. It only reads.
 
+Of a very long report it prints the worst incidents and a summary. --all and -o json give the whole.
+
 Exit status: 0 nothing is stuck, 1 something is, 2 could not check.`,
 		Example: `  unstick check
   unstick check --context prod -n shop -o json
@@ -30,12 +32,17 @@ Exit status: 0 nothing is stuck, 1 something is, 2 could not check.`,
 	}
 	flags.add(cmd)
 	output := outputFlag(cmd)
+	all := cmd.Flags().Bool("all", false, "print every incident in full, however many there are")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		_, report, err := flags.judge(cmd, clock.RealClock{})
 		if err != nil {
 			return err
 		}
-		if err := write(cmd, *output, report, (*terminal.Printer).Report); err != nil || len(report.Incidents) == 0 {
+		asText := (*terminal.Printer).Summary
+		if *all {
+			asText = (*terminal.Printer).Report
+		}
+		if err := write(cmd, *output, report, asText); err != nil || len(report.Incidents) == 0 {
 			return err
 		}
 		return errFound

@@ -44,3 +44,28 @@ func TestAnEndedIncidentIsToldAndFoundByItsRecord(t *testing.T) {
 		}
 	}
 }
+
+func TestTheImpactIsShownOnlyWhileTheIncidentIsOpen(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, bustest.New(t), stages{})
+	older, outage := lostNode("prod", "1", "n1", 3), lostNode("prod", "2", "n2", 3)
+	outage.Impact = schemas.Impact{Down: 1, Short: 2, Workloads: []schemas.Availability{{Kind: "Deployment", Namespace: "tills", Name: "<b>cart", Desired: 3}}}
+	s.publish(older, noon)
+	s.publish(outage, noon)
+	s.shows("/", "1 workload down, 2 short")
+	if _, list := s.get("/"); strings.Index(list, outage.Title) > strings.Index(list, older.Title) {
+		t.Error("the incident with a workload down is not listed first")
+	}
+	for _, want := range []string{"tills/&lt;b&gt;cart", "0 of 3 available", "the worst 1 of 3"} {
+		s.shows("/incidents/prod/2", want)
+	}
+
+	s.publish(resolved(outage, noon), noon)
+	s.shows("/?state=resolved", outage.Title)
+	s.shows("/incidents/prod/2", "Ended ")
+	for _, path := range []string{"/?state=resolved", "/incidents/prod/2"} {
+		if _, body := s.get(path); strings.Contains(body, "workload down") || strings.Contains(body, "0 of 3") {
+			t.Errorf("%s shows old numbers", path)
+		}
+	}
+}

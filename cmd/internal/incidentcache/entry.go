@@ -23,6 +23,8 @@ type Entry struct {
 	Total, Revision   int
 	Since, ResolvedAt time.Time
 	Reason            schemas.Resolution
+	// Impact has only the counts.
+	Impact schemas.Impact
 
 	// words are what a search looks through, in lower case.
 	words string
@@ -39,6 +41,7 @@ func entryOf(incident schemas.Incident) (*Entry, error) {
 		Cluster: incident.Cluster, ID: incident.ID, Title: incident.Title, Severity: incident.Severity,
 		Rule: incident.Findings[0].Rule, Total: max(incident.Total, len(incident.Findings)), Revision: incident.Revision,
 		Since: life.BeganAt, ResolvedAt: incident.ResolvedAt, Reason: incident.Reason,
+		Impact: schemas.Impact{Down: incident.Impact.Down, Short: incident.Impact.Short},
 	}
 	rules, namespaces := slices.AppendSeq(slices.Clone(life.Rules), maps.Keys(incident.Counts)), []string{}
 	for _, scope := range slices.Concat(incident.Namespaces, life.Namespaces) {
@@ -53,6 +56,9 @@ func entryOf(incident schemas.Incident) (*Entry, error) {
 		words = append(words, step.Title, step.Object.Name, step.Incident)
 	}
 	for _, workload := range life.Workloads {
+		words = append(words, workload.Name)
+	}
+	for _, workload := range incident.Impact.Workloads {
 		words = append(words, workload.Name)
 	}
 	if e.words = strings.ToLower(strings.Join(distinct(words), "\n")); e.Resolved() {
@@ -80,7 +86,7 @@ func compare(a, b *Entry) int {
 	case a.Resolved() != b.Resolved():
 		return -1
 	}
-	if order := cmp.Or(b.ResolvedAt.Compare(a.ResolvedAt), b.Severity.Rank()-a.Severity.Rank(), a.Since.Compare(b.Since)); order != 0 {
+	if order := cmp.Or(b.ResolvedAt.Compare(a.ResolvedAt), b.Severity.Rank()-a.Severity.Rank(), schemas.CompareImpacts(a.Impact, b.Impact), a.Since.Compare(b.Since)); order != 0 {
 		return order
 	}
 	return cmp.Or(strings.Compare(a.Title, b.Title), strings.Compare(a.ID, b.ID), strings.Compare(a.Cluster, b.Cluster))

@@ -30,10 +30,22 @@ func (p *Printer) RoutedIncidents(incidents []schemas.RoutedIncident, now time.T
 		}
 		rows[i] = []string{
 			told.ID, told.Cluster, cmp.Or(string(told.Reason), string(told.Severity)), text.Age(told.Lasted(now)),
-			strconv.Itoa(told.Total), text.Clip(told.Title, maxTitle), cmp.Or(strings.Join(receivers, ", "), "nowhere: "+incident.Nowhere),
+			strconv.Itoa(told.Total), impactCell(told.Impact), text.Clip(told.Title, maxTitle), cmp.Or(strings.Join(receivers, ", "), "nowhere: "+incident.Nowhere),
 		}
 	}
-	p.list("No incidents.", []string{"ID", "CLUSTER", "STATUS", "AGE", "FINDINGS", "TITLE", "SENT TO"}, rows)
+	p.list("No incidents.", []string{"ID", "CLUSTER", "STATUS", "AGE", "FINDINGS", "IMPACT", "TITLE", "SENT TO"}, rows)
+}
+
+// impactCell is one word, so that the columns before the title can be split at spaces.
+func impactCell(impact schemas.Impact) string {
+	var parts []string
+	if impact.Down > 0 {
+		parts = append(parts, "down="+strconv.Itoa(impact.Down))
+	}
+	if impact.Short > 0 {
+		parts = append(parts, "short="+strconv.Itoa(impact.Short))
+	}
+	return cmp.Or(strings.Join(parts, ","), "-")
 }
 
 // RoutedIncident writes an incident's tree and its deliveries.

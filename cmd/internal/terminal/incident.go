@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -12,31 +13,44 @@ import (
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// A folded line names this many objects, and an action shows this many targets.
+// A folded line names this many objects, an action shows this many targets, and the impact this many workloads.
 const (
-	namedObjects = 3
-	shownTargets = 3
+	namedObjects   = 3
+	shownTargets   = 3
+	namedWorkloads = 5
 )
 
 // Incident writes the tree from an incident's cause to its symptoms.
 func (p *Printer) Incident(incident schemas.Incident, now time.Time) {
-	t := tree{Printer: p, now: now, advised: map[string]bool{}}
-	for n, root := range outline.Of(incident) {
-		label, headline := p.severity(incident.Severity)+" ", incident.Title
-		if n > 0 {
-			label, headline = p.dim.Render("ALSO "), ""
+	p.incident(incident, now, treeLimits{branches: math.MaxInt, evidence: math.MaxInt})
+}
+
+// treeLimits bound the branches of a tree, and the lines of evidence in each.
+type treeLimits struct{ branches, evidence int }
+
+func (p *Printer) incident(incident schemas.Incident, now time.Time, limits treeLimits) {
+	t := tree{Printer: p, now: now, advised: map[string]bool{}, evidence: limits.evidence}
+	roots, omitted := outline.Prune(outline.Of(incident), limits.branches)
+	for n, root := range roots {
+		if n == 0 {
+			t.branch(root, p.severity(incident.Severity)+" ", "", incident.Title, incident.Impact)
+		} else {
+			t.branch(root, p.dim.Render("ALSO "), "", "", schemas.Impact{})
 		}
-		t.branch(root, label, "", headline)
+	}
+	if omitted > 0 {
+		p.paragraph("", "", p.dim, "… and "+text.Count(omitted, "more finding")+" in this incident")
 	}
 }
 
 type tree struct {
 	*Printer
-	now     time.Time
-	advised map[string]bool
+	now      time.Time
+	advised  map[string]bool
+	evidence int
 }
 
-func (t tree) branch(branch *outline.Branch, label, margin, headline string) {
+func (t tree) branch(branch *outline.Branch, label, margin, headline string, impact schemas.Impact) {
 	example, count := branch.Findings[0], branch.Count
 	if headline == "" {
 		headline = exemplified(example, count)
@@ -47,6 +61,11 @@ func (t tree) branch(branch *outline.Branch, label, margin, headline string) {
 	}
 	t.hanging(label, inside+strings.Repeat(" ", max(lipgloss.Width(label)-lipgloss.Width(inside), 0)), t.bold, headline)
 	t.paragraph(inside, "", t.dim, fmt.Sprintf("%s on %s, %s", example.Rule, names(branch.Findings, count), age(branch.Findings, t.now)))
+	if words := outline.ImpactLine(impact, namedWorkloads); impact.Down > 0 {
+		t.paragraph(inside, t.bad.Render("Impact:")+" ", t.plain, words)
+	} else if words != "" {
+		t.paragraph(inside, t.warn.Render("Impact:")+" ", t.plain, words)
+	}
 	if doubt := outline.Doubt(branch.Findings); doubt != "" {
 		t.paragraph(inside, t.warn.Render("? "), t.plain, doubt)
 	}
@@ -57,13 +76,16 @@ func (t tree) branch(branch *outline.Branch, label, margin, headline string) {
 			fork, below = "└─ ", "   "
 		}
 		fmt.Fprintln(t.out, margin+t.dim.Render("│"))
-		t.branch(symptom, margin+t.dim.Render(fork), margin+t.dim.Render(below), "")
+		t.branch(symptom, margin+t.dim.Render(fork), margin+t.dim.Render(below), "", schemas.Impact{})
 	}
 }
 
 func (t tree) details(finding schemas.Finding, margin string) {
-	for _, line := range finding.Evidence {
+	for _, line := range finding.Evidence[:min(len(finding.Evidence), t.evidence)] {
 		t.paragraph(margin, "- ", t.plain, line)
+	}
+	if len(finding.Evidence) > t.evidence {
+		t.paragraph(margin, "- ", t.dim, "…")
 	}
 	if !t.advised[finding.Advice] {
 		t.advised[finding.Advice] = true
@@ -139,8 +161,8 @@ func (p *Printer) Change(eventType string, incident schemas.Incident, at time.Ti
 	case schemas.EventIncidentResolved:
 		p.paragraph("", stamp+p.good.Render("resolved")+" ", p.plain, fmt.Sprintf("%s (%s): %s", which, ending(incident), incident.Told().Title))
 	default:
-		p.paragraph("", stamp+p.accent.Render("updated")+" ", p.plain,
-			fmt.Sprintf("%s (%s, %s): %s", which, incident.Severity, text.Count(incident.Total, "finding"), incident.Title))
+		size := strings.TrimSuffix(text.Count(incident.Total, "finding")+", "+outline.Impact(incident.Impact), ", ")
+		p.paragraph("", stamp+p.accent.Render("updated")+" ", p.plain, fmt.Sprintf("%s (%s, %s): %s", which, incident.Severity, size, incident.Title))
 	}
 	p.Blank()
 }

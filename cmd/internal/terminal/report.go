@@ -2,6 +2,8 @@ package terminal
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/unstick-dev/unstick/internal/text"
@@ -16,13 +18,19 @@ var clockSources = map[string]string{
 
 // Report writes the result of a check. The verdict comes last, where it stays on the screen.
 func (p *Printer) Report(report schemas.Report) {
-	findings := 0
 	for _, incident := range report.Incidents {
 		p.Incident(incident, report.At)
 		p.Blank()
+	}
+	p.pending(report.Pending, report.At, len(report.Pending))
+	p.verdict(report)
+}
+
+func (p *Printer) verdict(report schemas.Report) {
+	findings := 0
+	for _, incident := range report.Incidents {
 		findings += incident.Total
 	}
-	p.pending(report.Pending, report.At)
 	if findings+len(report.Pending) > 0 {
 		p.paragraph("", "", p.dim, "To read what a rule means, run: unstick rules show RULE")
 	}
@@ -49,19 +57,24 @@ func (p *Printer) Report(report schemas.Report) {
 	p.paragraph("", p.bold.Render(verdict)+" ", p.plain, "Judged "+judged)
 }
 
-// pending writes a paragraph for each rule, told through the finding that would open first.
-func (p *Printer) pending(all []schemas.Pending, now time.Time) {
+// pending writes a paragraph for each of up to most rules, told through the finding that would open first.
+func (p *Printer) pending(all []schemas.Pending, now time.Time, most int) {
 	byRule := map[string][]schemas.Finding{}
 	for _, pending := range all {
 		byRule[pending.Rule] = append(byRule[pending.Rule], pending.Finding)
 	}
 	for _, first := range all {
-		if like := byRule[first.Rule]; like != nil {
+		if like := byRule[first.Rule]; like != nil && most > 0 {
+			most--
 			delete(byRule, first.Rule)
 			p.paragraph("", p.warn.Render("PENDING")+" ", p.plain, exemplified(first.Finding, len(like)))
 			p.paragraph("  ", "", p.dim, fmt.Sprintf("%s on %s, %s; it counts as stuck in %s",
 				first.Rule, names(like, len(like)), age(like, now), text.Age(first.FiresAt.Sub(now))))
 			p.Blank()
 		}
+	}
+	if len(byRule) > 0 {
+		p.paragraph("", p.warn.Render("PENDING")+" ", p.plain, "Findings of "+text.Count(len(byRule), "more rule")+": "+text.Some(slices.Sorted(maps.Keys(byRule)), namedObjects))
+		p.Blank()
 	}
 }

@@ -45,3 +45,16 @@ func TestExpiredIncidentsMakeRoomForAClaim(t *testing.T) {
 		t.Error("the second claim:", err)
 	}
 }
+
+func TestOnlyMoreWorkloadsDownHurryAnUpdateOfTheImpact(t *testing.T) {
+	told := schemas.Incident{Findings: []schemas.Finding{{}}, Impact: schemas.Impact{Down: 1, Short: 1}}
+	for _, c := range []struct {
+		impact  schemas.Impact
+		canWait bool
+	}{{schemas.Impact{Down: 2}, false}, {schemas.Impact{Down: 1, Short: 5}, true}, {schemas.Impact{}, true}} {
+		now := told
+		if now.Impact = c.impact; sameOutline(told, now) != c.canWait {
+			t.Errorf("%+v: got %v", c.impact, !c.canWait)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package evaluator
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -43,5 +44,16 @@ func TestASampleShowsThatCausesDiffer(t *testing.T) {
 	got := sample(whole.Findings, maxFindings)
 	if last := got[len(got)-2:]; len(got) != maxFindings || last[0].Object.Namespace != "prod" || last[1].State == "" {
 		t.Errorf("%d findings, which end with %+v", len(got), last)
+	}
+}
+
+func TestWhatAnEventHasNoRoomForIsCounted(t *testing.T) {
+	whole := schemas.Incident{
+		Findings: []schemas.Finding{{}}, WorkloadsOmitted: 50, Workloads: slices.Repeat([]schemas.Scope{{Name: strings.Repeat("x", 4000)}}, 250),
+		Impact: schemas.Impact{Down: 300, Workloads: make([]schemas.Availability, 250)},
+	}
+	got, _, err := bounded(whole)
+	if err != nil || len(got.Workloads) != 125 || got.WorkloadsOmitted != 175 || got.Impact.Down != 300 {
+		t.Errorf("%d workloads, %d omitted and %d down: %v", len(got.Workloads), got.WorkloadsOmitted, got.Impact.Down, err)
 	}
 }

@@ -21,6 +21,9 @@ const (
 	maxDescription = 8000
 )
 
+// maxWorkloads is how many the annotation impact names.
+const maxWorkloads = 3
+
 type alert struct {
 	Labels       map[string]string `json:"labels"`
 	Annotations  map[string]string `json:"annotations"`
@@ -72,6 +75,9 @@ func (s settings) labels(about subject, view receiver.View) map[string]string {
 // annotations are inert, because Alertmanager's templates pass them on to Slack and the rest unescaped.
 func (s settings) annotations(view receiver.View) map[string]string {
 	annotations := map[string]string{"summary": receiver.Inert(view.Title, maxSummary), "description": description(view)}
+	if impact := view.Impact(maxWorkloads); impact != "" {
+		annotations["impact"] = receiver.Inert(impact, maxDescription)
+	}
 	maps.Copy(annotations, s.Annotations)
 	if runbooks := ticket.Runbooks(view); len(runbooks) > 0 && !view.Digest {
 		annotations["runbook_url"] = runbooks[0]

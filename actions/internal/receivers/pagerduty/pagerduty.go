@@ -83,10 +83,11 @@ func classify(r *receiver.Response) *receiver.Failure {
 
 // An event may have 512 KB, and JSON can make text six times as long.
 const (
-	maxSummary  = 1024
-	maxFindings = 50_000
-	maxFields   = 10_000
-	maxLinks    = 8
+	maxSummary   = 1024
+	maxFindings  = 50_000
+	maxFields    = 10_000
+	maxLinks     = 8
+	maxWorkloads = 3
 )
 
 type event struct {
@@ -145,6 +146,9 @@ func (p *pager) trigger(view receiver.View, key string) event {
 		Summary: ticket.Title(view, maxSummary), Source: cmp.Or(receiver.Inert(view.Cluster, 255), "unstick"),
 		Severity: cmp.Or(p.Priorities[view.Severity], string(view.Severity)), Timestamp: view.Since, Details: details(view),
 	}}
+	if impact := view.Impact(maxWorkloads); impact != "" {
+		e.Payload.Details["impact"] = receiver.Inert(impact, maxSummary)
+	}
 	maps.Copy(e.Payload.Details, p.Fields)
 	if !view.Digest && len(view.Sections) > 0 {
 		cause := view.Sections[0]

@@ -34,8 +34,12 @@ func newCard(v receiver.View, reason schemas.Resolution) card {
 	if len(v.Sections) > maxListed {
 		v.Sections, v.Omitted = v.Sections[:maxListed], v.Omitted+len(v.Sections)-maxListed
 	}
+	notification := fmt.Sprintf("%s %s in %s: %s", icon, state, receiver.Inert(v.Cluster, 100), receiver.Inert(v.Title, 300))
+	if impact := v.Impact(0); impact != "" {
+		notification += " (" + impact + ")"
+	}
 	return card{
-		notification: escape(fmt.Sprintf("%s %s in %s: %s", icon, state, receiver.Inert(v.Cluster, 100), receiver.Inert(v.Title, 300))),
+		notification: escape(notification),
 		blocks:       receiver.Fit(v, maxCardBytes, func(v receiver.View) []slack.Block { return layout(v, icon, state) }),
 	}
 }
@@ -89,6 +93,9 @@ func status(v receiver.View, state string) slack.RichTextElement {
 		fallback := v.Since.Format("2006-01-02 15:04 UTC") + " (" + v.Age + " ago)"
 		line = append(line, words("\nStuck since "), slack.NewRichTextSectionDateElement(v.Since.Unix(), "{date_short_pretty} {time} ({ago})", nil, &fallback))
 	}
+	if impact := v.Impact(maxObjects); impact != "" {
+		line = append(line, words("\n"), bold("Impact: "), words(impact))
+	}
 	for _, more := range []string{v.Remark, v.Touched} {
 		if more != "" {
 			line = append(line, words("\n"+more))
@@ -117,7 +124,10 @@ func finding(s receiver.Section, inHeading, open bool) slack.Block {
 		}
 		parts = append(parts, paragraph(bold(label), words(s.Headline())))
 	}
-	parts = append(parts, paragraph(bold("Affects: "), words(s.Affects(maxObjects))))
+	// A block may not be empty.
+	if !s.Shared || len(parts)+len(s.Evidence) == 0 && !open {
+		parts = append(parts, paragraph(bold("Affects: "), words(s.Affects(maxObjects))))
+	}
 	if len(s.Evidence) > 0 {
 		parts = append(parts, quote(strings.Join(s.Evidence, "\n")))
 	}

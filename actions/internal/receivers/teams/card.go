@@ -15,6 +15,7 @@ const (
 	maxMessageBytes = 13000
 	maxListed       = 25
 	maxActions      = 6
+	maxWorkloads    = 5
 )
 
 func newMessage(v receiver.View, news string) message {
@@ -50,6 +51,9 @@ func body(v receiver.View, news string) []block {
 	blocks := []block{heading(state, color, v.Title)}
 	if news != "" {
 		blocks = append(blocks, line(run{Text: news, Weight: "Bolder"}))
+	}
+	if impact := v.Impact(maxWorkloads); impact != "" {
+		blocks = append(blocks, labelled("Impact", impact))
 	}
 	if v.Remark != "" {
 		blocks = append(blocks, line(run{Text: v.Remark}))
@@ -91,8 +95,10 @@ func finding(s receiver.Section) []block {
 	if s.Depth > 0 {
 		label = "As a result"
 	}
-	blocks := []block{labelled(label, s.Headline()), labelled("Affects", s.Affects(len(s.Objects)))}
-	blocks[0].Separator = true
+	blocks := []block{labelled(label, s.Headline())}
+	if blocks[0].Separator = true; !s.Shared {
+		blocks = append(blocks, labelled("Affects", s.Affects(len(s.Objects))))
+	}
 	for _, evidence := range s.Evidence {
 		blocks = append(blocks, labelled("Evidence", evidence))
 	}

@@ -112,6 +112,16 @@ func (i Incident) silenceCommand() string {
 	return "unstick silence add --cluster " + text.ShellWord(i.Cluster) + " --incident " + text.ShellWord(i.ID) + " --for 1h --reason 'being looked into'"
 }
 
+// shownWorkloads is how many of the impact are seen without a click.
+const shownWorkloads = 8
+
+func shortfallTone(down bool) string {
+	if down {
+		return "critical"
+	}
+	return "warning"
+}
+
 func endingTone(reason schemas.Resolution) string {
 	if reason == schemas.ResolvedRecovered {
 		return "good"
