@@ -83,6 +83,8 @@ type RuleSpec struct {
 	ClearAfter *Duration `json:"clearAfter,omitempty"`
 	// Severity is info, warning or critical. Default: warning.
 	Severity Severity `json:"severity,omitempty"`
+	// CriticalWhen is a CEL expression that is true while the finding is critical, whatever `severity` says.
+	CriticalWhen string `json:"criticalWhen,omitempty"`
 	// Summary is one line about the finding. {{ }} holds CEL.
 	Summary string `json:"summary"`
 	// Evidence is CEL expressions, each giving a string or a list of them.
@@ -101,12 +103,30 @@ type RuleSpec struct {
 	// GroupBy is a CEL expression giving a string. Findings of this rule that have no cause
 	// share an incident when it is equal. Default: the top-level owner.
 	GroupBy string `json:"groupBy,omitempty"`
+	// Deadlock says how to cut a circle of causes at this rule's finding, which then heads the incident. {{ }} holds CEL.
+	Deadlock string `json:"deadlock,omitempty"`
+	// Shares makes this the rule of a shared cause. Its `when` and its text then read `shared`, and `object` is the oldest of those in trouble.
+	Shares *Shares `json:"shares,omitempty"`
 	// Remediations are suggested in this order.
 	Remediations []Remediation `json:"remediations,omitempty"`
 	// Labels are copied to each finding, for routes. {{ }} holds CEL.
 	Labels map[string]string `json:"labels,omitempty"`
 	// Runbook is an http or https address.
 	Runbook string `json:"runbook,omitempty"`
+}
+
+// Shares says which troubles may have one cause.
+type Shares struct {
+	// Kind says in one word what the key names, such as Zone. With the key, it makes the object of the finding.
+	Kind string `json:"kind"`
+	// Rules are those whose findings it gathers. Objects on which they are still pending count too.
+	Rules []string `json:"rules" jsonschema:"minItems=1"`
+	// Key is a CEL expression giving a string for an object in trouble, or "" for one that has no part in it.
+	Key string `json:"key"`
+	// Within keeps troubles apart that began more than this after the one before. Default: no limit.
+	Within Duration `json:"within,omitempty"`
+	// Direct says that the key names the nearest cause. A finding that has another cause then joins too, and hands that cause on.
+	Direct bool `json:"direct,omitempty"`
 }
 
 // Match selects the objects that a rule is evaluated on.

@@ -43,7 +43,7 @@ type RuleTestStep struct {
 	Patch []json.RawMessage `json:"patch,omitempty"`
 	// Delete names objects as Kind/name or Kind/namespace/name.
 	Delete []string `json:"delete,omitempty"`
-	// Expect lists every finding that is open now; those that wait may be left out. [] means none; leave it out to compare nothing.
+	// Expect lists every finding that is open now; those that wait may be left out, and so may shared causes that `rules` does not name. [] means none; leave it out to compare nothing.
 	Expect []ExpectedFinding `json:"expect,omitempty"`
 	// Incidents is how many incidents the open findings are in, those that wait included.
 	Incidents *int `json:"incidents,omitempty"`

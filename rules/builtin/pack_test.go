@@ -40,7 +40,7 @@ func TestEveryRuleIsComplete(t *testing.T) {
 		for _, note := range spec.Notes {
 			advice, evidence = advice+note.Advice, evidence+note.Evidence
 		}
-		if spec.Description == "" || spec.Details == "" || advice == "" || spec.Since == "" || evidence == "" {
+		if spec.Description == "" || spec.Details == "" || advice == "" || spec.Since == "" && spec.Shares == nil || evidence == "" {
 			t.Errorf("%s needs a description, details, advice, since and evidence", name)
 		}
 	}
@@ -49,6 +49,9 @@ func TestEveryRuleIsComplete(t *testing.T) {
 func TestWaitsAreBoundedAndCausesComeFirst(t *testing.T) {
 	specs := pack(t)
 	for name, spec := range specs {
+		if spec.Shares != nil {
+			continue
+		}
 		limit := time.Hour
 		if name == "job-stuck" {
 			limit = 24 * time.Hour

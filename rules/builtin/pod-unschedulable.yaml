@@ -5,9 +5,9 @@ metadata:
 spec:
   description: The scheduler finds no node for a pod.
   details: |
-    It also holds when no scheduler has looked at the pod, and the pods that one scheduler ignores share an incident. A pod
-    with a scheduling gate is waiting on purpose, and raises nothing. Kubernetes does not record when a gate was lifted, so
-    unless an event tells, such a pod is timed from when unstick first sees it.
+    It also holds when no scheduler has looked at the pod. A pod with a scheduling gate is waiting on purpose, and raises
+    nothing. Kubernetes does not record when a gate was lifted, so unless an event tells, such a pod is timed from when
+    unstick first sees it.
 
     A node that is lost, under pressure, without a network or not initialized heads the incident if its taint keeps the pod
     off, and the pod's node selector and tolerations would otherwise let it go there.
@@ -23,9 +23,6 @@ spec:
     # Lifting a gate does not move the condition's time, so then only events tell how long the scheduler has tried.
     wasGated: object.metadata.generation > 1 || "kueue.x-k8s.io/managed" in object.metadata.labels
     attempts: object.recentEvents().filter(e, e.reason == "FailedScheduling")
-    scheduler: 'object.spec.schedulerName in ["", "default-scheduler"] ? "kube-scheduler" : object.spec.schedulerName'
-    # A working scheduler also says nothing of a pod whose resource claims do not exist yet.
-    ignored: scheduled.status == "" && attempts.size() == 0 && object.spec.resourceClaims.size() == 0
 
     # What the scheduler's verdict names.
     resources: why.contains("Insufficient")
@@ -44,6 +41,8 @@ spec:
     # Newer schedulers do not say which taints.
     unnamedTaints: why.contains("untolerated taint(s)")
     cordons: why.contains("were unschedulable")
+    allLost: >
+      why.matches("available:( [0-9]+ node[(]s[)] had untolerated taint [{]node.kubernetes.io/(unreachable|not-ready): [}][,.])+$")
     noNodes: why.contains("no nodes available")
 
     tolerated: object.spec.tolerations.filter(t, !has(t.tolerationSeconds)).map(t, t.key)
@@ -58,15 +57,15 @@ spec:
   for: 15m
   summary: "{{ object }} cannot be scheduled"
   cases:
-    - when: ignored
-      summary: "{{ object }} is not scheduled: {{ scheduler }} has not looked at it"
+    - when: pod.ignored
+      summary: "{{ object }} is not scheduled: {{ pod.scheduler }} has not looked at it"
       evidence: Its scheduler, {{ object.spec.schedulerName }}, has not given a verdict on it
       advice: >
-        Check that {{ scheduler }} is running and has a leader, and read its log.
+        Check that {{ pod.scheduler }} is running and has a leader, and read its log.
         One that renews its lease can still be stuck: restart it, or tell the provider of a managed control plane.
     - when: scheduled.status == "" && attempts.size() == 0
       evidence: Its scheduler, {{ object.spec.schedulerName }}, has not given a verdict on it
-      advice: Check that its resource claims or their templates exist, and then that {{ scheduler }} is running.
+      advice: Check that its resource claims or their templates exist, and then that {{ pod.scheduler }} is running.
     - when: claimInUse
       advice: Only one pod may have its volume. Stop the other; if this one is to replace it, give the Deployment the Recreate strategy.
     - when: '!(resources || slots || volumeZone || claim || selector || spreading || ports || taints || cordons || noNodes)'
@@ -109,12 +108,13 @@ spec:
   causedBy:
     - of: object.claims().filter(c, c.status.phase != "Bound" || has(c.metadata.deletionTimestamp))
     - {rule: node-pod-slots-exhausted, anywhere: true, when: slots}
-    # A lost node explains the pods that have had nowhere to go since soon after.
+    # A lost node explains the pods that have had nowhere to go since soon after, and any pod once no other node is left.
     - rule: node-not-ready
       anywhere: true
       when: >
         why.matches("node.kubernetes.io/(unreachable|not-ready)|untolerated taint[(]s[)]") &&
-        scheduled.since >= cause.condition("Ready").since && scheduled.since - duration("1h") < cause.condition("Ready").since &&
+        (allLost ||
+          scheduled.since >= cause.condition("Ready").since && scheduled.since - duration("1h") < cause.condition("Ready").since) &&
         object.spec.nodeSelector.all(key, cause.metadata.labels[key] == object.spec.nodeSelector[key]) &&
         cause.spec.taints.all(t, t.effect == "PreferNoSchedule" || t.key.matches(passing) || toleratesAll || t.key in tolerated)
     # A node that would take the pod, but for the taints that come with its trouble.
@@ -126,5 +126,4 @@ spec:
           barriers.all(t, t.key.matches(passing)) && barriers.exists(t, unnamedTaints || why.contains("{" + t.key + ":")))
     - {rule: node-pressure, anywhere: true, when: *wouldFit}
     - {rule: node-network-unavailable, anywhere: true, when: *wouldFit}
-    - {rule: pod-crash-loop, anywhere: true, when: ignored && cause.metadata.name.contains(scheduler)}
-  groupBy: 'ignored ? scheduler : ""'
+    - {rule: pod-crash-loop, anywhere: true, when: pod.ignored && cause.metadata.name.contains(pod.scheduler)}

@@ -7,7 +7,7 @@ spec:
   details: |
     A webhook, a quota or a policy refuses them. It is quiet for a refusal that is over. StatefulSets, DaemonSets and Jobs
     tell of a refusal only in Events, so for them it needs Events in view, as it does for a workload whose status was never
-    written. The workloads that one dead webhook or one full quota stops share an incident.
+    written. The workloads that one full quota stops share an incident.
   match:
     kinds: [Deployment, ReplicaSet, ReplicationController, StatefulSet, DaemonSet, Job]
   let:
@@ -87,6 +87,7 @@ spec:
     # A pod that keeps crashing is Ready now and then. Naming its rule would keep this one from explaining a node without a network.
     - of: backends.filter(p, !has(p.metadata.deletionTimestamp) && p.status.containerStatuses.exists(c, c.restartCount > 0))
     - {rule: webhook-unavailable, anywhere: true, when: 'unanswered && cause.webhooks.exists(w, webhook == "webhook \"" + w.name + "\"")'}
-  groupBy: >
-    unanswered ? webhook :
-    why.contains("exceeded quota") ? object.metadata.namespace + " " + why.find("exceeded quota: [^,]+") : ""
+  groupBy: 'why.contains("exceeded quota") ? object.metadata.namespace + " " + why.find("exceeded quota: [^,]+") : ""'
+  deadlock: >
+    Nothing in this loop heals by itself. Cut it at {{ webhook != "" ? webhook : "the webhook" }}: set its failurePolicy to Ignore, and
+    put that back once its own pods run. So that it cannot happen again, exempt namespace {{ object.metadata.namespace }} from it.

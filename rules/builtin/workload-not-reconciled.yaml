@@ -6,8 +6,7 @@ spec:
   description: The controller manager has not acted on a new or changed workload.
   details: |
     A working controller notes the generation of a workload, or starts a Job, within seconds. One that does not leaves the
-    old status in place, so the workload may look well. All such workloads share an incident. Pods that outlive a scale
-    to zero are `pod-surplus`.
+    old status in place, so the workload may look well. Pods that outlive a scale to zero are `pod-surplus`.
 
     Kubernetes does not record when a workload was changed. Unless it is new, or is a Deployment that `kubectl rollout
     restart` has stamped, the finding is timed from when unstick first sees it.
@@ -51,4 +50,3 @@ spec:
     One that renews its lease can still be stuck: restart it, or tell the provider of a managed control plane.
   causedBy:
     - {rule: pod-crash-loop, anywhere: true, when: cause.metadata.name.startsWith("kube-controller-manager")}
-  groupBy: '"kube-controller-manager"'

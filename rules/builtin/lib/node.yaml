@@ -20,6 +20,8 @@ spec:
     networkPods: >
       daemons.filter(pod, pod.metadata.name.matches(
         "cni|calico|cilium|flannel|canal|weave|antrea|multus|ovn|kindnet|kube-router|^(aws-node|anetd|azure-cns|sdn)(-[a-z0-9]+)?$"))
+    # Its zone, or "".
+    zone: object.metadata.labels["topology.kubernetes.io/zone"]
     # Its kubelet's version.
     kubelet: object.status.nodeInfo.kubeletVersion
     # The minor versions of the API server and of the kubelet. One that cannot be read is left out.

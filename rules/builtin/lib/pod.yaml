@@ -33,6 +33,10 @@ spec:
         (object.condition("Initialized").status == "False" ? object.spec.initContainers : object.spec.containers)
           .filter(s, has(s.lifecycle.postStart)).map(s, s.name)
           .filter(name, containers.exists(c, c.name == name && c.state.waiting.reason in ["ContainerCreating", "PodInitializing"]))
+    # What its waiting containers and its newest warnings say.
+    errors: >
+      containers.map(c, c.state.waiting.message).filter(message, message != "") +
+      object.recentEvents().filter(e, e.type == "Warning").take(3).map(e, e.message)
     # The start of a command that shows its logs.
     logs: '"kubectl logs " + object.metadata.name + " -n " + object.metadata.namespace'
 
@@ -48,6 +52,13 @@ spec:
     lostWhileStarting: >
       (object.status.phase == "Pending" || object.status.phase == "Running" && ready.status == "False") &&
       bound && !terminating && nodeLost
+
+    # The name of its scheduler's program.
+    scheduler: 'object.spec.schedulerName in ["", "default-scheduler"] ? "kube-scheduler" : object.spec.schedulerName'
+    # Its scheduler has said nothing of it. One that works also says nothing of a pod whose resource claims do not exist yet.
+    ignored: >
+      object.condition("PodScheduled").status == "" && object.spec.resourceClaims.size() == 0 &&
+      !object.recentEvents().exists(e, e.reason == "FailedScheduling")
 
     # When it was scheduled, or else created.
     scheduledAt: '[object.metadata.creationTimestamp, object.condition("PodScheduled").since].max()'

@@ -85,7 +85,7 @@ spec:
     - {kind: Namespace, metadata: {name: shop}}
     - {apiVersion: acme.example/v1, kind: Topic, metadata: {name: a, namespace: old, deletionTimestamp: now, finalizers: [acme.example/topic]}}
     - {apiVersion: acme.example/v1, kind: Topic, metadata: {name: b, namespace: old, deletionTimestamp: now, finalizers: [acme.example/topic]}}
-    - {apiVersion: acme.example/v1, kind: Topic, metadata: {name: c, namespace: shop, deletionTimestamp: now, finalizers: [acme.example/topic]}}
+    - {apiVersion: acme.example/v1, kind: Topic, metadata: {name: c, namespace: shop, deletionTimestamp: now, finalizers: [acme.example/acl]}}
   steps:
     - after: 30m
       incidents: 2

@@ -37,7 +37,8 @@ func TestIncrementalAgreesWithFresh(t *testing.T) {
 			h.step(t, live, rules, &view)
 			live.Advance(h.now)
 			// Where the objects do not say since when, a snapshot can only guess. Nor can it have a frozen finding.
-			if slices.ContainsFunc(live.allWatches(), func(w *watch) bool { return !w.firstSeen.IsZero() || w.finding != nil && w.finding.frozen }) {
+			if slices.ContainsFunc(live.allWatches(), func(w *watch) bool { return !w.firstSeen.IsZero() || w.finding != nil && w.finding.frozen }) ||
+				slices.ContainsFunc(live.grouping.all(), (*finding).recovering) {
 				continue
 			}
 
@@ -84,7 +85,7 @@ func checkNothingOutlivesItsObject(t *testing.T, live *Engine, now time.Time) {
 	for name, size := range map[string]int{
 		"objects": live.Objects(), "indexes": mirror.FieldByName("indexes").Len(), "watches": len(live.watches), "watchers": len(live.watchers),
 		"timers": len(live.timers), "failed": len(live.failed), "deferred": len(live.deferred), "findings": len(live.grouping.all()),
-		"incidents": len(live.grouping.incidents), "reworded": len(live.grouping.reworded), "successions": len(live.heirs.byFamily),
+		"incidents": len(live.grouping.incidents), "reworded": len(live.grouping.reworded), "searches": len(live.searches), "shares": len(live.shares), "successions": len(live.heirs.byFamily),
 	} {
 		if size > 0 {
 			t.Errorf("%d %s are left in an empty cluster", size, name)
@@ -92,11 +93,17 @@ func checkNothingOutlivesItsObject(t *testing.T, live *Engine, now time.Time) {
 	}
 }
 
+// recovering reports whether a finding is a shared cause that stands only because it did before.
+func (f *finding) recovering() bool { return f.share != nil && !f.share.holds }
+
 func findingsOf(e *Engine) []schemas.Finding {
 	var all []schemas.Finding
 	for _, incident := range e.Incidents() {
 		for _, finding := range incident.Findings {
-			finding.OrphanedAt, finding.WasRoot = time.Time{}, false
+			if finding.OrphanedAt, finding.WasRoot = (time.Time{}), false; finding.Shared {
+				// It remembers those that have recovered.
+				finding.Since, finding.LatestSince = time.Time{}, time.Time{}
+			}
 			all = append(all, finding)
 		}
 	}

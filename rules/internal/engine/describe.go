@@ -33,13 +33,27 @@ type description struct {
 	// linger is how long the finding stays in its incident once its cause has ended.
 	linger              time.Duration
 	namespace, workload scope
+	// deadlock says how to cut a circle of causes here.
+	deadlock string
 }
 
 // candidates are the objects on which a finding of one of some rules would be the cause.
 type candidates struct {
 	rules   []string
 	objects []*mirror.Object
+	// In place of objects there may be a question, and once the description is in use its search.
+	question *lang.Question
+	search   *search
 }
+
+func (c candidates) found() []*mirror.Object {
+	if c.search != nil {
+		return c.search.matches
+	}
+	return c.objects
+}
+
+func (c candidates) any() bool { return len(c.found()) > 0 }
 
 // describer fills in a finding. A part that fails is left out, and never keeps the finding from being told.
 type describer struct {
@@ -67,14 +81,31 @@ func (e *Engine) describe(rule *ruleset.Rule, object *mirror.Object, t timing, a
 		namespace: e.scopes.of(mirror.Key{Kind: "Namespace", Name: object.Home()}, e.namespaceOf(object)),
 		workload:  workload,
 	}
-	variant := d.firstCase()
-	described.report = schemas.Finding{
-		Rule: rule.Name, Severity: rule.Spec.Severity, Since: t.since, SinceIsBound: t.bound, Object: object.Ref(), Owner: owner,
+	described.report = d.words(t, absent)
+	described.report.Object, described.report.Owner = object.Ref(), owner
+	described.deadlock = d.line("deadlock", rule.Deadlock, maxEvidence)
+	return described, d.failures
+}
+
+// words gives all of a finding but its object and owner.
+func (d *describer) words(t timing, absent []mirror.Key) schemas.Finding {
+	rule, variant := d.rule, d.firstCase()
+	report := schemas.Finding{
+		Rule: rule.Name, Severity: d.severity(), Since: t.since, SinceIsBound: t.bound,
 		Summary: d.line("summary", cmp.Or(variant.Summary, rule.Summary), maxSummary), Labels: d.lines("labels", rule.Labels),
 		Remediations: d.suggestions(), Runbook: rule.Spec.Runbook, FromCluster: rule.Origin == schemas.OriginCluster,
 	}
-	described.report.Evidence, described.report.Advice = d.explanation(variant, t, absent)
-	return described, d.failures
+	report.Evidence, report.Advice = d.explanation(variant, t, absent)
+	return report
+}
+
+func (d *describer) severity() schemas.Severity {
+	if d.rule.Spec.CriticalWhen != "" {
+		if critical, err := d.rule.CriticalWhen.Bool(d.scope); d.ok("criticalWhen", err) && critical {
+			return schemas.SeverityCritical
+		}
+	}
+	return d.rule.Spec.Severity
 }
 
 // ok notes each field's first error.
@@ -118,9 +149,11 @@ func (d *describer) causes() []candidates {
 		var objects []*mirror.Object
 		var err error
 		switch {
-		case cause.Anywhere:
-			d.scope.Reader.Depend(mirror.FindingsOf(cause.Rule))
-			objects = d.grouping.objectsWith(cause.Rule)
+		case cause.Anywhere != nil:
+			if question := cause.Anywhere.Pose(d.scope); question != nil {
+				all = append(all, candidates{rules: []string{cause.Rule}, question: question})
+			}
+			continue
 		case cause.Of != nil:
 			objects, err = cause.Of.Objects(d.scope)
 			d.ok("causedBy", err)
@@ -143,7 +176,7 @@ func (d *describer) causes() []candidates {
 // an object, where a user's may be about anything, and have held since the object was made.
 func (d *describer) candidatesFor(cause ruleset.Cause, objects []*mirror.Object) []candidates {
 	if cause.Rule != "" {
-		return []candidates{{[]string{cause.Rule}, objects}}
+		return []candidates{{rules: []string{cause.Rule}, objects: objects}}
 	}
 	kinds, builtin, others := set[string]{}, set[string]{}, set[string]{}
 	for _, object := range objects {
@@ -152,7 +185,7 @@ func (d *describer) candidatesFor(cause ruleset.Cause, objects []*mirror.Object)
 	for kind := range kinds {
 		for _, rule := range d.rulesFor(kind) {
 			switch {
-			case !rule.MayExplain(d.rule):
+			case rule.Shared(), !rule.MayExplain(d.rule):
 			case d.namedCauses[rule.Name][d.rule.Name]:
 				// What a rule says is its cause is never its symptom.
 			case rule.Origin == schemas.OriginBuiltin:
@@ -162,7 +195,7 @@ func (d *describer) candidatesFor(cause ruleset.Cause, objects []*mirror.Object)
 			}
 		}
 	}
-	return []candidates{{slices.Sorted(maps.Keys(builtin)), objects}, {slices.Sorted(maps.Keys(others)), objects}}
+	return []candidates{{rules: slices.Sorted(maps.Keys(builtin)), objects: objects}, {rules: slices.Sorted(maps.Keys(others)), objects: objects}}
 }
 
 // namedCauses gives, for each rule, the rules that it names as its causes, those that they name, and so on.

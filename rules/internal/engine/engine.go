@@ -49,6 +49,7 @@ type Engine struct {
 	byKind      map[string][]*ruleset.Rule
 	stats       map[string]*RuleStats
 	namedCauses map[string]map[string]bool
+	gatheredBy  map[string][]string
 	// uncollected has, for each rule that has been asked, the failure of reading a field that the collector does not publish.
 	uncollected map[string]*failure
 
@@ -73,6 +74,8 @@ type Engine struct {
 	grouping  grouping
 	scopes    scoper
 	impacts   impacts
+	searches  map[lang.QuestionKey]*search
+	shares    map[shareName]*share
 }
 
 // New makes an engine with no objects and nothing in view.
@@ -80,7 +83,7 @@ func New(rules *ruleset.Set, options Options) *Engine {
 	e := &Engine{
 		options: options, watches: map[*mirror.Object][]*watch{}, watchers: map[mirror.Topic]set[*watch]{},
 		failed: set[*watch]{}, changed: set[*mirror.Object]{}, woken: set[*watch]{}, deferred: set[*mirror.Object]{},
-		firstSeen: map[FirstSeenKey]FirstSeen{}, grouping: newGrouping(),
+		firstSeen: map[FirstSeenKey]FirstSeen{}, grouping: newGrouping(), searches: map[lang.QuestionKey]*search{}, shares: map[shareName]*share{},
 	}
 	e.store = mirror.New(e.objectChanged, e.touch)
 	e.heirs, e.impacts = newHeirs(e.store), newImpacts(e.store)
@@ -98,9 +101,9 @@ func (e *Engine) SetRules(rules *ruleset.Set) {
 	for _, rule := range rules.Running() {
 		e.rules[rule.Name], e.stats[rule.Name] = rule, cmp.Or(counted[rule.Name], &RuleStats{})
 	}
-	e.namedCauses = namedCauses(e.rules)
+	e.namedCauses, e.gatheredBy = namedCauses(e.rules), gatherers(rules.Running())
 	for _, w := range e.allWatches() {
-		if rule := e.ruleFor(w.rule.Name, w.object.Kind); rule != nil {
+		if rule := e.ruleFor(w.rule.Name, w.object.Kind); rule != nil && rule.Shared() == w.rule.Shared() {
 			w.rule = rule
 			continue
 		}
@@ -176,6 +179,13 @@ func (e *Engine) sweep() {
 	for object := range e.watches {
 		e.changed.add(object)
 	}
+	for _, s := range e.searches {
+		s.answered = 0
+		e.woken.add(&s.watch)
+	}
+	for _, s := range e.shares {
+		e.woken.add(&s.watch)
+	}
 }
 
 func (e *Engine) objectChanged(object *mirror.Object) {
@@ -236,7 +246,9 @@ func (e *Engine) evaluateMarked() {
 		woken := e.woken
 		e.woken = set[*watch]{}
 		for w := range woken {
-			if e.inView(w.object) {
+			if w.task != nil {
+				w.task()
+			} else if e.inView(w.object) {
 				e.evaluate(w.rule, w.object, e.successionsOf(w.object))
 			}
 		}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/unstick-dev/unstick/internal/instant"
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
 	"github.com/unstick-dev/unstick/rules/internal/ruleset"
@@ -9,6 +11,10 @@ import (
 
 // evaluate brings one rule's watch of one object up to date. The object may be an heir in some successions.
 func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn successions) {
+	if rule.Shared() {
+		e.evaluateKey(rule, object)
+		return
+	}
 	w, how := e.watchOf(rule.Name, object), ordinary
 	switch {
 	case e.options.Snapshot, heirIn.any(), w != nil && (w.finding != nil || !w.since.IsZero()):
@@ -28,8 +34,12 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn succ
 	e.setFailure(w, result.failure)
 	e.breaker.note(w, result.failure, e.now)
 	before, began := w.standing, w.began
+	troubled, since := w.troubled(), w.troubledSince()
 	w.standing = e.apply(w, result)
 	e.findAffected(w)
+	if troubled != w.troubled() || troubled && !since.Equal(w.troubledSince()) {
+		e.askKeys(w)
+	}
 	e.heirs.note(w, heirIn, w.standing != before || !w.began.Equal(began))
 	e.stats[rule.Name].count(e.scope.Cost, w.failure)
 	if plainlyFalse && w.finding == nil && e.settled(rule, object) {
@@ -82,12 +92,19 @@ func (e *Engine) fire(w *watch, t timing, result verdict) {
 	}
 	described, failures := e.describe(w.rule, w.object, t, result.absent)
 	e.setFailure(w, chain(failures))
+	e.startSearches(w, described.causes)
 	if f == nil {
 		w.finding = &finding{object: w.object}
 		e.grouping.add(w.finding, described)
 		e.heirs.fired = append(e.heirs.fired, w.finding)
-		e.touch(mirror.FindingsOf(w.rule.Name))
+		e.revise(w.finding)
+		for _, shared := range e.gatheredBy[w.rule.Name] {
+			e.touch(mirror.FindingsOf(shared))
+		}
 		return
+	}
+	if f.doc != w.object.Doc || f.stopped() || !f.report.Since.Equal(t.since) {
+		e.revise(f)
 	}
 	if f.stopped() || f.frozen {
 		e.heirs.withdraw(w)
@@ -110,6 +127,13 @@ func (e *Engine) fire(w *watch, t timing, result verdict) {
 	}
 }
 
+// revise has the searches look at a finding again.
+func (e *Engine) revise(f *finding) {
+	e.grouping.revision++
+	f.revision, f.doc = e.grouping.revision, f.object.Doc
+	e.touch(mirror.FindingsOf(f.report.Rule))
+}
+
 // freeze keeps a finding as it is while its rule cannot tell, if that is for lack of a kind or for any other reason.
 func (e *Engine) freeze(w *watch, missing *mirror.Unknown) {
 	f := w.finding
@@ -129,6 +153,7 @@ func (e *Engine) findCauses(w *watch) {
 	d := describer{Engine: e, rule: w.rule, object: w.object, lineage: e.scope.Reader.Lineage(w.object)}
 	described := w.finding.description
 	if described.causes = d.causes(); !e.scope.Reader.SawStale {
+		e.startSearches(w, described.causes)
 		e.grouping.update(w.finding, described)
 	}
 }
@@ -137,7 +162,7 @@ func (e *Engine) findCauses(w *watch) {
 // The object is probably about to recover, and a new diagnosis would blame whatever has had no time to act.
 func (e *Engine) justUnblocked(f *finding, described description) bool {
 	cause := f.cause
-	if cause == nil || cause.object.Kind != "Pod" || !cause.object.Gone() || len(described.causes) > 0 || !e.grouping.has(cause) {
+	if cause == nil || cause.object.Kind != "Pod" || !cause.object.Gone() || slices.ContainsFunc(described.causes, candidates.any) || !e.grouping.has(cause) {
 		return false
 	}
 	e.scope.Reader.Depend(mirror.FindingsOf(cause.report.Rule))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/rules/internal/lang"
@@ -43,6 +44,10 @@ func (e *Engine) Explain(rule *ruleset.Rule, object *mirror.Object) schemas.Expl
 	defer func() { e.scope.Reader.Joined = nil }()
 
 	x := schemas.Explanation{Rule: rule.Name, Object: object.Ref(), At: e.now, Clauses: []schemas.Clause{}, Lets: []schemas.Clause{}, Joined: []schemas.ObjectRef{}}
+	if rule.Shared() {
+		e.explainShared(&x, rule, object)
+		return x
+	}
 	result := e.judge(rule, object, thorough)
 	x.NextChange = e.scope.Wake
 	e.conclude(&x, rule, object, result)
@@ -73,6 +78,34 @@ func (e *Engine) Explain(rule *ruleset.Rule, object *mirror.Object) schemas.Expl
 		}
 	}
 	return x
+}
+
+// explainShared says whether an object is under a shared cause, and how `when` came out for the troubles with its key.
+func (e *Engine) explainShared(x *schemas.Explanation, rule *ruleset.Rule, object *mirror.Object) {
+	x.State = schemas.StateQuiet
+	key, failed := e.keyOf(rule, object)
+	w := e.watchOf(rule.Name, object)
+	switch {
+	case rule.Disabled:
+		x.Reason = "the rule is disabled in the configuration"
+	case w == nil:
+		x.Reason = "no rule that it gathers holds on the object: " + strings.Join(rule.Spec.Shares.Rules, ", ")
+	case failed != nil:
+		x.State, x.Reason = schemas.StateUnknown, failed.String()
+	case w.keyed == nil || w.keyed.share == nil:
+		x.Reason = "the object has no key"
+	default:
+		s := w.keyed.share
+		x.Reason = fmt.Sprintf("its key is %q, but the troubles with that key are not enough, have other causes or began at other times", key)
+		if slices.ContainsFunc(s.taken, func(t sharer) bool { return t.object == object }) && s.finding != nil {
+			x.State, x.Reason, x.Finding = schemas.StateFiring, fmt.Sprintf("its key is %q, and enough troubles have that key", key), new(s.finding.told())
+			x.Since, x.FiresAt = x.Finding.Since, x.Finding.Since
+		}
+		e.scope.Begin(rule.Env, object, e.now)
+		e.scope.Share(census(key, s.asked))
+		x.Clauses = clauses(rule.When.Clauses(e.scope))
+		x.Lets = clauses(e.scope.Lets())
+	}
 }
 
 func (e *Engine) conclude(x *schemas.Explanation, rule *ruleset.Rule, object *mirror.Object, result verdict) {
@@ -120,6 +153,16 @@ func clauses(values []lang.Value) []schemas.Clause {
 
 // Involved gives an object and all that a rule reads to judge and describe it, as of the last Advance.
 func (e *Engine) Involved(ruleName string, ref schemas.ObjectRef) []*mirror.Object {
+	if s := e.shares[shareName{ruleName, ref.Name}]; s != nil {
+		involved := set[*mirror.Object]{}
+		e.scope.Reader.Joined = involved.add
+		defer func() { e.scope.Reader.Joined = nil }()
+		for _, t := range s.taken {
+			involved.add(t.object)
+			e.judge(t.rule, t.object, thorough)
+		}
+		return slices.Collect(maps.Keys(involved))
+	}
 	rule, object := e.ruleFor(ruleName, mirror.KeyOf(ref).Kind), e.store.Get(mirror.KeyOf(ref))
 	if rule == nil || object == nil {
 		return nil

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
+	"github.com/unstick-dev/unstick/rules/internal/packed"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -28,6 +30,13 @@ type finding struct {
 
 	// chosen is the cause that it is about to get, while the findings are being linked.
 	cause, chosen *finding
+	// circle is the cause that it has passed over, because it leads back here.
+	circle *finding
+	// share is set for a shared cause.
+	share *share
+	// revision is that of the last change that a search must see, and doc the object as it was then.
+	revision uint64
+	doc      packed.Value
 	// orphanedAt is when its last cause ended, for as long as it lingers.
 	orphanedAt time.Time
 	// wasRoot says that it has been a root, or is the heir of one.
@@ -68,13 +77,18 @@ func (f *finding) told() schemas.Finding {
 
 // compare puts the oldest trouble first, and settles ties the same way everywhere.
 func (f *finding) compare(other *finding) int {
-	return cmp.Or(f.report.Since.Compare(other.report.Since), cmp.Compare(f.report.Rule, other.report.Rule),
-		f.object.Compare(other.object.Key), cmp.Compare(f.object.UID, other.object.UID))
+	if order := f.report.Since.Compare(other.report.Since); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(f.report.Rule, other.report.Rule), f.object.Compare(other.object.Key), cmp.Compare(f.object.UID, other.object.UID))
 }
 
 // grouping holds the findings and the incidents that they form.
 type grouping struct {
-	byRule    map[string]map[*mirror.Object]*finding
+	byRule map[string]map[*mirror.Object]*finding
+	// sorted remembers the answers of oldestFirst.
+	sorted    map[string][]*finding
+	revision  uint64
 	incidents map[string]*incident
 	// stale says that which incident a finding belongs to may have changed.
 	stale bool
@@ -89,7 +103,9 @@ type grouping struct {
 }
 
 func newGrouping() grouping {
-	return grouping{byRule: map[string]map[*mirror.Object]*finding{}, incidents: map[string]*incident{}, reworded: set[*incident]{}}
+	return grouping{
+		byRule: map[string]map[*mirror.Object]*finding{}, sorted: map[string][]*finding{}, incidents: map[string]*incident{}, reworded: set[*incident]{},
+	}
 }
 
 func (g *grouping) add(f *finding, described description) {
@@ -98,14 +114,19 @@ func (g *grouping) add(f *finding, described description) {
 		g.byRule[rule] = map[*mirror.Object]*finding{}
 	}
 	f.description, g.byRule[rule][f.object], g.stale = described, f, true
+	delete(g.sorted, rule)
 }
 
 func (g *grouping) update(f *finding, described description) {
 	sameCauses := slices.EqualFunc(f.causes, described.causes, func(a, b candidates) bool {
-		return slices.Equal(a.rules, b.rules) && slices.Equal(a.objects, b.objects)
+		return slices.Equal(a.rules, b.rules) && slices.Equal(a.objects, b.objects) && a.search == b.search
 	})
-	if !sameCauses || f.group != described.group || f.linger != described.linger || !f.report.Since.Equal(described.report.Since) {
+	if !sameCauses || f.group != described.group || f.linger != described.linger || f.deadlock != described.deadlock {
 		g.stale = true
+	}
+	if !f.report.Since.Equal(described.report.Since) {
+		g.stale = true
+		delete(g.sorted, f.report.Rule)
 	}
 	if f.namespace != described.namespace || f.workload != described.workload || !reflect.DeepEqual(f.report, described.report) {
 		g.reword(f)
@@ -123,6 +144,8 @@ func (g *grouping) setState(f *finding, state schemas.FindingState) {
 	if f.state != state {
 		f.state = state
 		g.reword(f)
+		// A shared cause takes its state from below.
+		g.stale = g.stale || f.cause != nil && f.cause.share != nil
 	}
 }
 
@@ -131,6 +154,7 @@ func (g *grouping) has(f *finding) bool { return g.byRule[f.report.Rule][f.objec
 
 func (g *grouping) remove(f *finding) {
 	delete(g.byRule[f.report.Rule], f.object)
+	delete(g.sorted, f.report.Rule)
 	g.stale = true
 }
 
@@ -144,13 +168,11 @@ func (g *grouping) all() []*finding {
 	return all
 }
 
-func (g *grouping) objectsWith(rule string) []*mirror.Object {
-	objects := make([]*mirror.Object, 0, len(g.byRule[rule]))
-	for object := range g.byRule[rule] {
-		objects = append(objects, object)
+func (g *grouping) oldestFirst(rule string) []*finding {
+	if g.sorted[rule] == nil {
+		g.sorted[rule] = slices.SortedFunc(maps.Values(g.byRule[rule]), (*finding).compare)
 	}
-	mirror.Sort(objects)
-	return objects
+	return g.sorted[rule]
 }
 
 // digest is a short, stable name for a list of strings.

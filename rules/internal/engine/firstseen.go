@@ -46,7 +46,7 @@ func (e *Engine) storeWaiting(i *incident) {
 	}
 	latest := map[*succession]*finding{}
 	for _, f := range i.members {
-		if f.state != schemas.FindingWaiting || !f.stopped() {
+		if f.state != schemas.FindingWaiting || !f.stopped() || f.share != nil {
 			continue
 		}
 		if other := latest[f.ending.succession]; other == nil || cmp.Or(f.ending.fixAt.Compare(other.ending.fixAt), f.compare(other)) > 0 {

@@ -40,8 +40,7 @@ func (i *incident) compare(other *incident) int {
 // regroup matches incidents to the findings, and gives those that ended.
 func (e *Engine) regroup() []schemas.Incident {
 	g := &e.grouping
-	findings, oldestFirst := g.all(), slices.SortedFunc(maps.Values(g.incidents), (*incident).compare)
-	g.link(findings, e.now, e.store)
+	findings, oldestFirst := e.link(), slices.SortedFunc(maps.Values(g.incidents), (*incident).compare)
 	p := g.newPlacement(findings)
 	p.followRoots(oldestFirst)
 	p.reinstateRoots(findings)

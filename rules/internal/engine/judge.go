@@ -101,16 +101,10 @@ func (e *Engine) ask(rule *ruleset.Rule, object *mirror.Object, how scrutiny) ve
 	if mismatch := rule.Mismatch(object); mismatch != "" {
 		return verdict{mismatch: mismatch}
 	}
-	if e.breaker.tripped[circuit{rule.Name, object.Kind}] {
-		return verdict{failure: &failure{field: "when", err: errSuspended}}
+	if unfit := e.unfit(rule, object); unfit != nil {
+		return verdict{failure: unfit}
 	}
-	if rule.Origin == schemas.OriginCluster && e.overspent(rule) {
-		return verdict{failure: &failure{field: "when", err: errOverspent}}
-	}
-	if lacking := e.lacksField(rule); lacking != nil {
-		return verdict{failure: lacking}
-	}
-	if how == glance && (rule.When.PlainlyFalse(e.scope) || e.tooEarly(rule)) {
+	if how == glance && (rule.When.PlainlyFalse(e.scope) || e.tooEarly(rule) && !e.counted(rule)) {
 		return verdict{}
 	}
 	result := e.condition(rule, how)
@@ -147,6 +141,17 @@ func (e *Engine) ask(rule *ruleset.Rule, object *mirror.Object, how scrutiny) ve
 		}
 	}
 	return result
+}
+
+// unfit says why a rule may not be asked now, or gives nil.
+func (e *Engine) unfit(rule *ruleset.Rule, object *mirror.Object) *failure {
+	switch {
+	case e.breaker.tripped[circuit{rule.Name, object.Kind}]:
+		return &failure{field: "when", err: errSuspended}
+	case rule.Origin == schemas.OriginCluster && e.overspent(rule):
+		return &failure{field: "when", err: errOverspent}
+	}
+	return e.lacksField(rule)
 }
 
 // lacksField keeps a rule from taking a field that is not collected for one that is absent.

@@ -19,7 +19,23 @@ var lifeSeeds = flag.Int("seeds", 25, "how many random histories to play")
 
 // Random histories, with blind spells and restores, must break none of the promises in promises_test.go.
 func TestAnIncidentsLifeKeepsItsPromises(t *testing.T) {
-	rules, seen := compile(t, nil, modelRules...), map[string]int{}
+	always := []string{"recovered", "merged", "rule-removed", "waiting", "unknown", "heir", "restore", "regrouped"}
+	t.Run("alone", func(t *testing.T) { playLives(t, modelRules, always) })
+	t.Run("with shared causes", func(t *testing.T) {
+		playLives(t, sharingRules(), append(always, "shared", "shared by pending", "shared while recovering"))
+	})
+}
+
+func sharingRules() (rules []string) {
+	for _, rule := range slices.Concat(modelRules, modelShares) {
+		rules = append(rules, strings.Replace(rule, `groupBy: '"registry"',`, "", 1))
+	}
+	return rules
+}
+
+func playLives(t *testing.T, written, mustSee []string) {
+	t.Parallel()
+	rules, seen := compile(t, nil, written...), map[string]int{}
 	for seed := range uint64(*lifeSeeds) {
 		l := newLife(t, rules, seed, seen)
 		if l.live(); len(l.broken) > 0 {
@@ -27,15 +43,12 @@ func TestAnIncidentsLifeKeepsItsPromises(t *testing.T) {
 		}
 		checkNothingOutlivesItsObject(t, l.engine, l.now)
 	}
-	for _, what := range []string{"recovered", "merged", "rule-removed", "waiting", "unknown", "heir", "restore", "regrouped"} {
-		if seen[what] < 10 {
-			t.Errorf("the histories are too tame to show much: %v", seen)
-			break
-		}
+	if slices.ContainsFunc(mustSee, func(what string) bool { return seen[what] < 10 }) {
+		t.Errorf("the histories are too tame to show much: %v", seen)
 	}
 }
 
-func TestThePromisesBreakWithoutHeirsOrTheRecord(t *testing.T) {
+func TestThePromisesBreakWithoutHeirsSharedCausesOrTheRecord(t *testing.T) {
 	// A rule that calls every wait normal keeps nothing open.
 	var noHeirs []string
 	for _, rule := range modelRules {
@@ -43,6 +56,7 @@ func TestThePromisesBreakWithoutHeirsOrTheRecord(t *testing.T) {
 	}
 	for promise, sabotage := range map[string]func(*life){
 		falseRecovery: func(l *life) { l.rules = compile(t, nil, noHeirs...); l.engine.SetRules(l.rules) },
+		splitCause:    func(l *life) { l.sharing = true },
 		lostRecord: func(l *life) {
 			l.beforeAdvance = func() {
 				for _, i := range l.engine.grouping.incidents {
@@ -75,7 +89,7 @@ type life struct {
 
 func newLife(t *testing.T, rules *ruleset.Set, seed uint64, seen map[string]int) *life {
 	l := &life{t: t, rules: rules, model: newModel(seed), now: start, firstSeen: map[FirstSeenKey]FirstSeen{}, beforeAdvance: func() {}, promises: newPromises(seen)}
-	l.engine = l.load(Options{Cluster: "test"})
+	l.engine, l.sharing = l.load(Options{Cluster: "test"}), rules.Find("zone") != nil
 	return l
 }
 
@@ -165,7 +179,9 @@ func (l *life) advance() (told []schemas.Incident) {
 func (l *life) members() map[trouble]member {
 	members := map[trouble]member{}
 	for _, f := range l.engine.grouping.all() {
-		members[troubleOf(f.report)] = member{incident: f.incident.id, stopped: f.stopped(), root: f.cause == nil && !f.lingering(), group: f.group}
+		members[troubleOf(f.report)] = member{
+			incident: f.incident.id, group: f.group, stopped: f.stopped(), root: f.cause == nil && !f.lingering(), shared: f.share != nil, lingers: f.lingering(),
+		}
 	}
 	return members
 }
@@ -189,7 +205,9 @@ func (l *life) restore() {
 // compareGrouping holds the incidents to a fresh snapshot's, when they have no memory that it lacks.
 func (l *life) compareGrouping() {
 	if l.blind != "" || len(l.open) == 0 || l.model.IntN(4) > 0 ||
-		slices.ContainsFunc(l.engine.grouping.all(), func(f *finding) bool { return f.stopped() || f.frozen || f.lingering() }) {
+		slices.ContainsFunc(l.engine.grouping.all(), func(f *finding) bool {
+			return f.stopped() || f.frozen || f.lingering() || f.recovering()
+		}) {
 		return
 	}
 	fresh := l.load(Options{Cluster: "test", Snapshot: true})

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,46 +9,77 @@ import (
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
 )
 
-// link gives every finding its cause, and notes which have just lost theirs.
-func (g *grouping) link(findings []*finding, now time.Time, mirror *mirror.Mirror) {
+// link gives every finding its cause, and notes which have just lost theirs. Shared causes come and go here, so it gives the findings.
+func (e *Engine) link() []*finding {
+	g := &e.grouping
 	g.wake, g.awaitsView = time.Time{}, false
+	findings := g.all()
 	g.chooseCauses(findings)
 	for _, f := range findings {
-		cause := f.chosen
-		if cause != nil {
-			f.orphanedAt = time.Time{}
-		} else if f.cause != nil {
-			f.orphanedAt = now
+		if !f.sharing() {
+			e.noteOrphan(f)
 		}
-		if cause != f.cause {
+	}
+	if len(e.shares) > 0 {
+		e.shareCauses(findings)
+		findings = g.all()
+	}
+	for _, f := range findings {
+		if f.sharing() || f.chosen != nil {
+			e.noteOrphan(f)
+		}
+		if f.cause != f.chosen {
+			f.cause = f.chosen
 			g.reword(f)
 		}
-		if f.cause = cause; !f.orphanedAt.IsZero() {
-			g.linger(f, now, mirror.Sees(f.object.Kind, f.object.Home()))
-		}
+	}
+	e.endSearches(findings)
+	return findings
+}
+
+// sharing reports whether a finding is a shared cause or was under one, so that its choice is not the last word.
+func (f *finding) sharing() bool { return f.share != nil || f.cause != nil && f.cause.share != nil }
+
+func (e *Engine) noteOrphan(f *finding) {
+	if f.chosen != nil {
+		f.orphanedAt = time.Time{}
+	} else if f.cause != nil {
+		f.orphanedAt = e.now
+	}
+	if f.lingering() {
+		e.grouping.linger(f, e.now, e.store.Sees(f.object.Kind, f.object.Home()))
 	}
 }
 
-// chooseCauses passes over any cause that would close a circle. The youngest findings choose first,
-// so it is the oldest of a circle that has to look elsewhere or be its root, in whatever order they came.
+// chooseCauses passes over any cause that would close a circle. The last to choose has to look elsewhere or be
+// the circle's root, in whatever order they came. That is one whose rule says how to cut it, or else the oldest.
 func (g *grouping) chooseCauses(findings []*finding) {
-	choose := func() (passedOver bool) {
+	circles := map[*finding]*finding{}
+	choose := func() {
+		clear(circles)
 		for _, f := range findings {
 			f.chosen = nil
 		}
 		for _, f := range findings {
 			f.chosen = g.causeOf(f, func(cause *finding) bool {
 				circular := cause.follows(f)
-				passedOver = passedOver || circular && cause != f
+				if circular && cause != f && (circles[f] == nil || cause.compare(circles[f]) < 0) {
+					circles[f] = cause
+				}
 				return !circular
 			})
 		}
-		return passedOver
 	}
 	// The order matters only where there is a circle, which is rare.
-	if choose() {
-		slices.SortFunc(findings, func(a, b *finding) int { return b.compare(a) })
+	if choose(); len(circles) > 0 {
+		slices.SortFunc(findings, func(a, b *finding) int { return cmp.Or(btoi(a.deadlock != "")-btoi(b.deadlock != ""), b.compare(a)) })
 		choose()
+	}
+	for _, f := range findings {
+		if f.circle != circles[f] {
+			f.circle = circles[f]
+			g.reword(f)
+		}
 	}
 }
 
@@ -92,7 +124,7 @@ func (g *grouping) causeOf(f *finding, allowed func(*finding) bool) *finding {
 	var fading *finding
 	for _, entry := range f.causes {
 		var best *finding
-		for _, object := range entry.objects {
+		for _, object := range entry.found() {
 			for _, rule := range entry.rules {
 				switch found := g.byRule[rule][object]; {
 				case found == nil || !allowed(found):

@@ -29,6 +29,12 @@ var modelRules = []string{
   summary: 'homeless {{ object.metadata.name }}', causedBy: [{rule: lost, anywhere: true}]}`,
 }
 
+// With these, two lost nodes have one cause, and so have the images of two owners.
+var modelShares = []string{
+	`zone: {match: {kinds: [Node]}, shares: {kind: Zone, rules: [lost], key: '"zone"'}, when: shared.count >= 2, summary: zone}`,
+	`mirror: {match: {kinds: [Pod]}, shares: {kind: Mirror, rules: [pull], key: '"mirror"'}, when: shared.owners >= 2, summary: mirror}`,
+}
+
 var modelWaits = map[string]time.Duration{"lost": 5 * time.Minute, "stalled": 3 * time.Minute, "crash": 4 * time.Minute, "pull": 2 * time.Minute, "homeless": 6 * time.Minute}
 
 const longestWait = 6 * time.Minute

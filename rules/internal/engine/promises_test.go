@@ -11,6 +11,7 @@ import (
 
 const (
 	falseRecovery = "recovered while something was not seen to be well"
+	splitCause    = "one cause is in two incidents"
 	lostRecord    = "the record lost something"
 )
 
@@ -23,8 +24,8 @@ type moment struct {
 }
 
 type member struct {
-	incident, group string
-	stopped, root   bool
+	incident, group                string
+	stopped, root, shared, lingers bool
 }
 
 // promises holds what is told of incidents against the model's truth.
@@ -36,13 +37,16 @@ type promises struct {
 	// replacement gives the pod that came when another went.
 	replacement map[string]string
 	// ignored has the incidents whose cause was ignored, and that have had none since.
-	ignored     map[string]bool
+	ignored map[string]bool
+	// sharing says that the rules have modelShares. together has the troubles that were last seen to have one cause.
+	sharing     bool
+	together    map[trouble]bool
 	seen        map[string]int
 	broken, log []string
 }
 
 func newPromises(seen map[string]int) promises {
-	return promises{open: map[string]schemas.Incident{}, moments: []moment{{}}, replacement: map[string]string{}, ignored: map[string]bool{}, seen: seen}
+	return promises{open: map[string]schemas.Incident{}, moments: []moment{{}}, replacement: map[string]string{}, ignored: map[string]bool{}, together: map[trouble]bool{}, seen: seen}
 }
 
 func (p *promises) breaks(promise, format string, args ...any) {
@@ -89,6 +93,48 @@ func (p *promises) check(now moment, told []schemas.Incident, m *model) {
 	}
 	p.checkFindings(now)
 	p.checkHeirs(last, now, told)
+	if p.sharing && now.blind == "" {
+		p.checkSharing(now, m, "lost", func(node string) string { return node })
+		p.checkSharing(now, m, "pull", func(pod string) string { return m.pods[pod].owner })
+	}
+}
+
+// checkSharing wants a rule's findings in one incident once two owners have the trouble, pending or not, and until each has recovered.
+func (p *promises) checkSharing(now moment, m *model, rule string, ownerOf func(string) string) {
+	var counted, fire []trouble
+	owners := map[string]bool{}
+	for t, stands := range now.truth {
+		if now.members[t].lingers && !p.together[t] {
+			continue // It is no root while it outlives another cause.
+		}
+		if t.rule == rule && (stands == firing || stands == pending && now.at.Sub(m.began[t]) >= settling) {
+			counted, owners[ownerOf(t.object)] = append(counted, t), true
+		}
+		if t.rule == rule && stands == firing {
+			fire = append(fire, t)
+		}
+	}
+	maps.DeleteFunc(p.together, func(t trouble, _ bool) bool { return t.rule == rule && !slices.Contains(counted, t) })
+	enough := len(owners) >= 2 && len(fire) > 0
+	for _, t := range counted {
+		p.together[t] = p.together[t] || enough
+	}
+	fire = slices.DeleteFunc(fire, func(t trouble) bool { return !p.together[t] })
+	switch {
+	case len(fire) == 0:
+		return
+	case !enough:
+		p.seen["shared while recovering"]++
+	case len(fire) == 1:
+		p.seen["shared by pending"]++
+	default:
+		p.seen["shared"]++
+	}
+	first := p.open[now.members[fire[0]].incident]
+	if enough && len(first.Findings) > 0 && !slices.ContainsFunc(first.Findings, func(f schemas.Finding) bool { return f.Shared }) ||
+		slices.ContainsFunc(fire, func(t trouble) bool { return now.members[t].incident != first.ID }) {
+		p.breaks(splitCause, "%v", fire)
+	}
 }
 
 // checkFindings wants each finding that fires told once, and none that does not for longer than clearAfter.
@@ -99,6 +145,8 @@ func (p *promises) checkFindings(now moment) {
 			t := troubleOf(f)
 			if m, is := now.members[t]; !is || m.stopped && f.State == "" {
 				continue // The last words of an incident that is about to end.
+			} else if m.shared {
+				continue
 			} else if m.incident != id {
 				p.breaks("a finding is in two incidents", "%v", t)
 			}
@@ -144,7 +192,7 @@ func (p *promises) checkRecovery(incident schemas.Incident) {
 			if other, moved := now.members[t]; was.incident != incident.ID || moved && other.incident != incident.ID {
 				continue
 			}
-			if kind := map[byte]string{'n': "Node", 'p': "Pod"}[t.object[0]]; m.blind == kind {
+			if kind := map[byte]string{'n': "Node", 'p': "Pod"}[t.object[0]]; !was.shared && m.blind == kind {
 				p.breaks(falseRecovery, "%s could not be seen", t.object)
 			}
 			for heir, stands := range m.truth {
@@ -179,6 +227,8 @@ func (p *promises) checkMerge(last, now moment, merged schemas.Incident) {
 	for t, was := range last.members {
 		if is := now.members[t]; was.incident != merged.ID || !was.root {
 			continue
+		} else if was.shared && is == (member{}) {
+			return // What is left of a shared cause is its heir.
 		} else if is.incident == merged.MergedInto && (!is.root || was.stopped) && !is.stopped {
 			return
 		}

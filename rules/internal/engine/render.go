@@ -30,6 +30,11 @@ func (e *Engine) render(i *incident) schemas.Incident {
 		}
 		report.Since = instant.Earliest(report.Since, f.report.Since)
 	}
+	// What a shared cause stops says more than the trouble that it goes back to.
+	if n := slices.IndexFunc(ordered, func(f *finding) bool { return f.share != nil && !f.stopped() }); n > 0 && ordered[n].root() == ordered[0] && ordered[0].share == nil {
+		report.Title = ordered[n].report.Summary + ". Cause: " + report.Title
+	}
+	tellDeadlock(&report, ordered)
 	for rule, count := range i.unsampled {
 		if slices.ContainsFunc(ordered, func(f *finding) bool { return f.report.Rule == rule && e.store.Judges(f.object) != nil }) {
 			report.Counts[rule], report.Total = report.Counts[rule]+count, report.Total+count
@@ -86,7 +91,7 @@ func arrange(i *incident) (ordered []*finding, siblings int) {
 	var descend func(*finding)
 	descend = func(f *finding) {
 		ordered = append(ordered, f)
-		slices.SortFunc(symptoms[f], (*finding).compare)
+		slices.SortFunc(symptoms[f], func(a, b *finding) int { return cmp.Or(btoi(a.circle == nil)-btoi(b.circle == nil), a.compare(b)) })
 		for _, symptom := range symptoms[f] {
 			descend(symptom)
 		}

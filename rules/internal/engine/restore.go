@@ -27,7 +27,7 @@ func (e *Engine) Restore(open []schemas.Incident, firstSeen []FirstSeen, now tim
 	for _, s := range firstSeen {
 		rule := e.ruleFor(s.Rule, s.Kind)
 		switch {
-		case rule != nil:
+		case rule != nil && !rule.Shared():
 			w := e.ensureWatch(rule, r.find(mirror.Key{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}, s.UID))
 			w.since, w.firstSeen = s.At, s.At
 		case s.Rule == "" && s.Kind == "":
@@ -120,7 +120,9 @@ func (r restorer) finding(told schemas.Finding, i *incident) *finding {
 	described.namespace, described.workload = r.scopesOf(f.object, told.Owner)
 	if cause := told.Cause; cause != nil {
 		object := r.findRef(cause.Object)
-		described.causes, f.cause = []candidates{{[]string{cause.Rule}, []*mirror.Object{object}}}, r.grouping.byRule[cause.Rule][object]
+		if f.cause = r.grouping.byRule[cause.Rule][object]; !f.sharing() && !told.Shared {
+			described.causes = []candidates{{rules: []string{cause.Rule}, objects: []*mirror.Object{object}}}
+		}
 	}
 	// An event with no record does not say which findings linger. For one that does not, this changes nothing.
 	if f.cause == nil && (told.Cause != nil || i.report.Record == nil) {
@@ -130,14 +132,18 @@ func (r restorer) finding(told schemas.Finding, i *incident) *finding {
 	if told.Cause != nil || !told.OrphanedAt.IsZero() {
 		described.group = digest(told.Rule, told.Object.String(), told.Object.UID)
 	}
+	if told.Shared {
+		return r.shared(f, described, told)
+	}
 	rule := r.ruleFor(told.Rule, f.object.Kind)
-	if rule == nil && told.Rule != ruleset.SilentCollector {
+	if (rule == nil || rule.Shared()) && told.Rule != ruleset.SilentCollector {
 		return nil
 	}
 	if r.grouping.add(f, described); rule == nil {
 		r.collector.finding = f
 		return f
 	}
+	r.revise(f)
 	w := r.ensureWatch(rule, f.object)
 	w.finding, f.linger, f.frozen = f, rule.For(), told.State == schemas.FindingUnknown
 	f.affectsUnasked = len(rule.Affects) > 0
@@ -152,6 +158,21 @@ func (r restorer) finding(told schemas.Finding, i *incident) *finding {
 			f.ending.heirList = heirList{fixAt: by, sawGone: true, fixed: past, byCreation: past, lastHeir: r.store.Arrivals()}
 		}
 	}
+	return f
+}
+
+// shared brings back a shared cause even if its rule is gone: its end then hands the incident on.
+func (r restorer) shared(f *finding, described description, told schemas.Finding) *finding {
+	f.share = r.shareOf(told.Rule, told.Object.Name)
+	f.share.finding, f.share.outdated, described.group = f, true, sharedGroup(f.share.name, r.options.Cluster)
+	described.namespace, described.workload = scope{}, scope{}
+	if !told.StoppedAt.IsZero() {
+		f.ending = &ending{stoppedAt: told.StoppedAt, waitsFor: told.WaitsFor}
+	}
+	if told.WaitsFor != nil {
+		f.share.awaited = r.findRef(told.WaitsFor.Object)
+	}
+	r.grouping.add(f, described)
 	return f
 }
 

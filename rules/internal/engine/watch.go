@@ -28,6 +28,10 @@ type watch struct {
 	succession *succession
 	// failure is why the last evaluation gave no answer, or only a part of one.
 	failure *failure
+	// keyed is set by the rule of a shared cause.
+	keyed *keyed
+	// task is done in place of an evaluation, by a watch that serves many objects.
+	task func()
 }
 
 // standing is where a rule stands on an object.
@@ -107,14 +111,21 @@ func (e *Engine) forget(w *watch) {
 	e.forgetSince(w)
 	e.heirs.leave(w)
 	w.standing = cleared
-	e.subscribe(w, nil)
-	e.timers.set(w, time.Time{})
-	e.setFailure(w, nil)
+	e.silence(w)
 	e.breaker.note(w, nil, e.now)
-	delete(e.woken, w)
+	e.setKey(w, nil)
+	e.askKeys(w)
 	if e.watches[w.object] = slices.DeleteFunc(e.watches[w.object], func(other *watch) bool { return other == w }); len(e.watches[w.object]) == 0 {
 		delete(e.watches, w.object)
 	}
+}
+
+// silence sees to it that nothing wakes a watch again.
+func (e *Engine) silence(w *watch) {
+	e.subscribe(w, nil)
+	e.timers.set(w, time.Time{})
+	e.setFailure(w, nil)
+	delete(e.woken, w)
 }
 
 func (e *Engine) subscribe(w *watch, topics []mirror.Topic) {

@@ -51,19 +51,31 @@ func (x *Expr) eval(s *Scope) (ref.Val, error) {
 	return nil, err
 }
 
-// Bool evaluates a condition. As in CEL's &&, a false clause decides even when another fails.
-func (x *Expr) Bool(s *Scope) (bool, error) {
-	x = x.compiled()
+// allHold is CEL's &&, in which a false clause decides even when another fails.
+func allHold(s *Scope, clauses []*Expr) (bool, error) {
 	var failure error
-	for _, clause := range x.clauses {
+	for _, clause := range clauses {
 		holds, err := clause.Bool(s)
 		if err == nil && !holds {
 			return false, nil
 		}
 		failure = cmp.Or(failure, err)
 	}
-	if x.clauses != nil {
-		return failure == nil, failure
+	return failure == nil, failure
+}
+
+// conjuncts gives the operands of a condition's top-level &&, or else the whole.
+func (x *Expr) conjuncts() []*Expr {
+	if x = x.compiled(); x.clauses == nil {
+		return []*Expr{x}
+	}
+	return x.clauses
+}
+
+// Bool evaluates a condition.
+func (x *Expr) Bool(s *Scope) (bool, error) {
+	if x = x.compiled(); x.clauses != nil {
+		return allHold(s, x.clauses)
 	}
 	value, err := x.eval(s)
 	if err != nil {
@@ -167,11 +179,7 @@ func (x *Expr) items(s *Scope) ([]ref.Val, error) {
 
 // Clauses evaluates every operand of a condition's top-level &&, for `rules explain`.
 func (x *Expr) Clauses(s *Scope) []Value {
-	x = x.compiled()
-	clauses := x.clauses
-	if clauses == nil {
-		clauses = []*Expr{x}
-	}
+	clauses := x.conjuncts()
 	values := make([]Value, len(clauses))
 	for i, clause := range clauses {
 		holds, err := clause.Bool(s)

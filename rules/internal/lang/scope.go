@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"cmp"
 	"encoding/json"
 	"reflect"
 	"time"
@@ -57,6 +58,8 @@ type frame struct {
 	explained []*binding
 	// focus is the value of `target`, `cause` or `item`.
 	focus ref.Val
+	// shared is set while a shared cause is judged.
+	shared ref.Val
 	// inPack is set while the expressions are a pack's.
 	inPack bool
 }
@@ -71,10 +74,15 @@ func NewScope(reader *mirror.Reader, cluster Cluster) *Scope {
 // SetCluster changes what rules read as `cluster`.
 func (s *Scope) SetCluster(cluster Cluster) { s.cluster = read(s.pack(cluster), api().cluster) }
 
-// Begin starts an evaluation.
-func (s *Scope) Begin(env *Env, object *mirror.Object, now time.Time) {
+// Restart forgets what has been read and spent.
+func (s *Scope) Restart(now time.Time) {
 	s.Reader.Reset()
 	s.Now, s.Wake, s.Cost = now, time.Time{}, 0
+}
+
+// Begin starts an evaluation.
+func (s *Scope) Begin(env *Env, object *mirror.Object, now time.Time) {
+	s.Restart(now)
 	s.frame = frame{env: env, subject: record{doc: object.Doc, shape: env.object, object: object, scope: s}, lets: s.lets[:0]}
 }
 
@@ -118,6 +126,9 @@ func (s *Scope) ResolveName(name string) (any, bool) {
 	}
 	if let := s.env.lets.all()[name]; let != nil {
 		return s.let(let), true
+	}
+	if name == sharedVariable {
+		return cmp.Or(s.shared, types.NewErr("a key cannot depend on `shared`")), true
 	}
 	return s.focus, s.focus != nil && (name == "target" || name == "cause" || name == itemVariable)
 }

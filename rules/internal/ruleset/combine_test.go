@@ -129,8 +129,13 @@ func TestEveryBuiltinRuleCompilesAsAResourceOfAnotherName(t *testing.T) {
 			t.Fatalf("%s is no resource: %v", document.File(), err)
 		}
 		resource.Name = "my-" + resource.Name
+		for _, gathered := range document.Get("spec", "shares", "rules").Items() {
+			resource.Spec = strings.ReplaceAll(resource.Spec, `"`+gathered.Text()+`"`, `"my-`+gathered.Text()+`"`)
+		}
 		c.objects[resource.Name] = resource
-		c.expect(resource.Name, 1, "")
+	}
+	for name := range c.objects {
+		c.expect(name, 1, "")
 	}
 	if len(c.InForce) == 0 || slices.ContainsFunc(c.All, func(rule *Rule) bool { return rule.Spec.Severity != schemas.SeverityInfo }) {
 		t.Error(`the override of "*" should reach the resources`)

@@ -29,6 +29,11 @@ func (d *draft) compile(others map[string]*draft) error {
 	if d.indexed != nil {
 		d.Env.Defer(d.indexed.Reads)
 	}
+	if d.Shared() {
+		if err := d.Env.DeclareShared(); err != nil {
+			return fmt.Errorf("%s: rule %s: %w", d.Origin, d.Name, err)
+		}
+	}
 	own := &lang.Library{Lets: d.Spec.Let}
 	d.use(own, d.libraries, d.Spec.Match.Kinds)
 	d.Env.Define(own)
@@ -39,9 +44,11 @@ func (d *draft) compile(others map[string]*draft) error {
 	d.UnknownWhen = d.expression(d.Env, at.Get("unknownWhen"), lang.Bool)
 	d.IgnoreWhen = d.expression(d.Env, at.Get("ignoreWhen"), lang.Bool)
 	d.NormalWhen = d.expression(d.Env, at.Get("normalWhen"), lang.Bool)
+	d.CriticalWhen = d.expression(d.Env, at.Get("criticalWhen"), lang.Bool)
 	d.Since = d.expression(d.Env, at.Get("since"), lang.Time)
 	d.GroupBy = d.expression(d.Env, at.Get("groupBy"), lang.Text)
 	d.Summary, d.Advice = d.template(d.Env, at.Get("summary")), d.template(d.Env, at.Get("advice"))
+	d.Deadlock = d.template(d.Env, at.Get("deadlock"))
 	d.Labels = d.templates(d.Env, at.Get("labels"))
 	for _, item := range at.Get("evidence").Items() {
 		if expr := d.expression(d.Env, item, lang.Texts); expr != nil {
@@ -63,6 +70,9 @@ func (d *draft) compile(others map[string]*draft) error {
 	for i, entry := range d.Spec.Remediations {
 		d.compileRemedy(entry, at.Get("remediations").Index(i))
 	}
+	if d.Shared() {
+		d.compileShares(at, others)
+	}
 	d.reportLets(d.Env, own)
 	d.reportMisfits(d.Env, own, d.libraries)
 	if d.indexed != nil {
@@ -72,7 +82,7 @@ func (d *draft) compile(others map[string]*draft) error {
 	}
 	d.checkPlainFields(at)
 	if d.lint == nil && len(d.problems) == 0 && d.Origin != schemas.OriginBuiltin {
-		if issue := d.Env.Undeclared(d.declared(), d.When, d.UnknownWhen, d.IgnoreWhen, d.Since); issue != nil {
+		if issue := d.Env.Undeclared(d.declared(), d.When, d.UnknownWhen, d.IgnoreWhen, d.Since, d.Key); issue != nil {
 			d.Undeclared = fmt.Errorf("%s; %s", issue.Message, issue.Hint)
 		}
 		d.Doubts, err = d.doubts(others, nil)
@@ -152,6 +162,9 @@ func (d *draft) named(others map[string]*draft, at yamlfile.Value, name string) 
 		hint := cmp.Or(text.Hint(name, slices.Collect(maps.Keys(others))), "`unstick rules list` shows the names")
 		d.report(at, fmt.Sprintf("%s: there is no rule %q", at.Path(), name), hint)
 	}
+	if other := others[name]; other != nil && other.Shared() && d.Origin != schemas.OriginBuiltin {
+		d.report(at, name+" is a shared cause, and has no findings on objects", "name a rule that it gathers")
+	}
 	return others[name]
 }
 
@@ -173,7 +186,7 @@ func disjoint(a, b []string) bool {
 }
 
 func (d *draft) compileCause(entry schemas.CausedBy, at yamlfile.Value, others map[string]*draft) {
-	cause := Cause{Rule: entry.Rule, Anywhere: entry.Anywhere, Of: d.expression(d.Env, at.Get("of"), lang.Objects)}
+	cause := Cause{Rule: entry.Rule, Of: d.expression(d.Env, at.Get("of"), lang.Objects)}
 	if entry.Anywhere && entry.Of != "" {
 		d.report(at.Get("anywhere"), "`anywhere` and `of` both say where to look", "keep one of them")
 	}
@@ -193,7 +206,10 @@ func (d *draft) compileCause(entry schemas.CausedBy, at yamlfile.Value, others m
 	if cause.Env = d.Env.With("cause", causeKinds); entry.Rule == "" {
 		cause.Env = d.Env.WithObjectOf("cause", cause.Of)
 	}
-	if cause.When = d.expression(cause.Env, at.Get("when"), lang.Bool); runs {
+	if cause.When = d.expression(cause.Env, at.Get("when"), lang.Bool); entry.Anywhere {
+		cause.Anywhere = lang.NewQuery(cause.Env, cause.When)
+	}
+	if runs {
 		d.Causes = append(d.Causes, cause)
 	}
 }

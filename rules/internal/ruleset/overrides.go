@@ -68,7 +68,9 @@ func (r *Rule) override(with schemas.Override) {
 		r.Disabled = *with.Disabled
 	}
 	r.Spec.ClearAfter = cmp.Or(with.ClearAfter, r.Spec.ClearAfter)
-	r.Spec.Severity = cmp.Or(with.Severity, r.Spec.Severity)
+	if with.Severity != "" {
+		r.Spec.Severity, r.Spec.CriticalWhen = with.Severity, ""
+	}
 }
 
 // readinessRule is the one whose wait and severity a pack may set.

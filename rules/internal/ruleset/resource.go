@@ -92,6 +92,9 @@ func references(rule *Rule) (names []string) {
 			names = append(names, entry.Rule)
 		}
 	}
+	if rule.Shared() {
+		names = append(names, rule.Spec.Shares.Rules...)
+	}
 	return append(names, rule.Spec.YieldsTo...)
 }
 

@@ -33,9 +33,9 @@ type Rule struct {
 	Env  *lang.Env
 	When *lang.Expr
 	// These may be nil.
-	UnknownWhen, IgnoreWhen, NormalWhen, Since, GroupBy *lang.Expr
+	UnknownWhen, IgnoreWhen, NormalWhen, CriticalWhen, Since, GroupBy, Key *lang.Expr
 
-	Summary, Advice *lang.Template
+	Summary, Advice, Deadlock *lang.Template
 	Evidence        []*lang.Expr
 	Cases, Notes    []lang.Remark
 	Labels          map[string]*lang.Template
@@ -66,9 +66,10 @@ func (r *Rule) MayExplain(symptom *Rule) bool {
 
 // Cause is a compiled causedBy entry. Rule may be empty, and Of and When nil.
 type Cause struct {
-	Rule     string
-	Anywhere bool
-	Of       *lang.Expr
+	Rule string
+	Of   *lang.Expr
+	// Anywhere is set in place of Of, and asks When of every object that has the finding.
+	Anywhere *lang.Query
 	// Env declares `cause`, for When.
 	Env  *lang.Env
 	When *lang.Expr

@@ -19,9 +19,14 @@ func (r *run) compare(step schemas.RuleTestStep, at yamlfile.Value) []string {
 	for _, failure := range r.engine.Failures() {
 		differences = append(differences, "! "+failure)
 	}
+	// A test of one rule need not know which shared causes gather it.
+	shared := map[schemas.Cause]schemas.Finding{}
 	found, incidents := map[string]schemas.Finding{}, map[string]bool{}
 	for _, incident := range r.engine.Incidents() {
 		for _, finding := range incident.Findings {
+			if finding.Shared {
+				shared[schemas.Cause{Rule: finding.Rule, Object: finding.Object}] = finding
+			}
 			if len(r.spec.Rules) == 0 || slices.Contains(r.spec.Rules, finding.Rule) {
 				found[finding.Rule+" on "+string(nameOf(finding.Object))], incidents[incident.ID] = finding, true
 			}
@@ -36,6 +41,9 @@ func (r *run) compare(step schemas.RuleTestStep, at yamlfile.Value) []string {
 	for i, expected := range step.Expect {
 		name := expected.Rule + " on " + string(writtenName(expected.Object))
 		if finding, present := found[name]; present {
+			if cause := finding.Cause; cause != nil && shared[*cause].Shared && expected.CausedBy != cause.Rule {
+				finding.Cause = shared[*cause].Cause
+			}
 			differences = append(differences, r.compareFinding(name, expected, finding, at.Get("expect").Index(i))...)
 			delete(found, name)
 		} else {
@@ -43,7 +51,7 @@ func (r *run) compare(step schemas.RuleTestStep, at yamlfile.Value) []string {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(found)) {
-		if found[name].State != schemas.FindingWaiting {
+		if f := found[name]; f.State != schemas.FindingWaiting && (!f.Shared || slices.Contains(r.spec.Rules, f.Rule)) {
 			differences = append(differences, "+ "+name+": "+found[name].Summary)
 		}
 	}
@@ -51,6 +59,9 @@ func (r *run) compare(step schemas.RuleTestStep, at yamlfile.Value) []string {
 }
 
 func (r *run) whyNot(expected schemas.ExpectedFinding) string {
+	if rule := r.rules.Find(expected.Rule); rule.Shared() {
+		return "there is no such shared cause; write its object as " + rule.Spec.Shares.Kind + "/KEY"
+	}
 	object := r.objects[writtenName(expected.Object)]
 	if object == nil {
 		return "there is no such object; write it as Kind/name or Kind/namespace/name"

@@ -1,0 +1,28 @@
+apiVersion: unstick.dev/v1
+kind: Rule
+metadata:
+  name: node-disk-failing
+spec:
+  description: The pods of several workloads cannot start on one node, because its disk is full or broken.
+  details: |
+    The kubelet does not report pressure for a disk that is read-only, or for one that it does not watch. When it does
+    report it, `node-pressure` heads the incident.
+  match:
+    kinds: [Pod]
+  use: [pod]
+  shares:
+    kind: NodeDisk
+    rules: [pod-image-pull, pod-sandbox, pod-config-error, pod-volume]
+    key: 'errors.size() > 0 ? object.spec.nodeName : ""'
+  let:
+    errors: pod.errors.filter(message, message.matches("no space left on device|read-only file system|input/output error"))
+  when: shared.owners >= 2
+  summary: "Pods cannot start on node {{ shared.key }}: its disk fails"
+  cases:
+    - when: errors.exists(message, message.contains("no space left"))
+      summary: "Pods cannot start on node {{ shared.key }}: its disk is full"
+      advice: Free space and inodes on the disks of the kubelet and the container runtime on {{ shared.key }}.
+    - advice: Read the kernel's log on {{ shared.key }} for errors of its disk, and repair or replace the machine.
+  evidence:
+    - errors.take(1)
+  advice: Meanwhile, cordon {{ shared.key }} and delete these pods so that they start elsewhere.

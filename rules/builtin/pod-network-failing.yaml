@@ -1,0 +1,39 @@
+apiVersion: unstick.dev/v1
+kind: Rule
+metadata:
+  name: pod-network-failing
+spec:
+  description: The pods of several workloads get no network.
+  details: |
+    Pods that get no address are kept apart from those for which the network plugin fails in another way. It is critical
+    on three nodes or more.
+  match:
+    kinds: [Pod]
+  use: [sandbox]
+  shares:
+    kind: PodNetwork
+    rules: [pod-sandbox]
+    key: 'sandbox.noAddress ? "addresses" : sandbox.network ? "plugin" : ""'
+  let:
+    oneNode: shared.nodes.size() == 1
+    where: 'oneNode ? "node " + shared.nodes[0] : string(shared.nodes.size()) + " nodes"'
+  when: shared.owners >= 2
+  criticalWhen: shared.nodes.size() >= 3
+  summary: "Pods cannot start on {{ where }}: the network plugin fails"
+  cases:
+    - when: sandbox.noAddress
+      summary: "Pods cannot start on {{ where }}: there are no pod addresses left"
+      advice: Release leaked addresses, or enlarge the range of the node or the subnet.
+    - when: oneNode
+      advice: Restart the network plugin's pod on {{ shared.nodes[0] }}, and check its files under /etc/cni/net.d and /opt/cni/bin there.
+    - advice: >
+        Check the network plugin's DaemonSet, its credentials and what has changed in it.
+        Moving the pods will not help, since it fails on several nodes.
+  evidence:
+    - sandbox.why
+  notes:
+    - when: oneNode
+      evidence: No other node has this trouble
+      advice: Meanwhile, cordon {{ shared.nodes[0] }} and delete these pods so that they start elsewhere.
+    - when: '!oneNode'
+      evidence: "Nodes: {{ shared.nodes.brief(10) }}"

@@ -1,0 +1,52 @@
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: a pull and a sandbox fail on one full disk
+spec:
+  rules: [node-disk-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: a, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: 
+       'write /var/lib/containerd/blob: no space left on device'}}}]}
+    - kind: Pod
+      metadata: {name: b, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: b-failedcreatepodsandbox, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: b},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: 'mkdir /var/log/pods/b: no space left on device'}
+  steps:
+    - after: 15m
+      expect:
+        - rule: node-disk-failing
+          object: NodeDisk/n1
+          severity: warning
+          mentions: ['Pods cannot start on node n1: its disk is full']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: two full nodes stay apart
+spec:
+  rules: [node-disk-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n2},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'ghcr.io/acme/app0:1'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: &why
+       'write /var/lib/containerd/blob: no space left on device'}}}]}
+    - kind: Pod
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now}
+      spec: {nodeName: n2, containers: [{name: app, image: 'ghcr.io/acme/app1:1'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: *why }}}]}
+  steps:
+    - after: 15m
+      expect: []

@@ -1,0 +1,100 @@
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: on one node the pods can move
+spec:
+  rules: [pod-network-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: p0-failedcreatepodsandbox, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p0},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: &why0
+       'failed to setup network for sandbox: failed to find plugin "calico"'}
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: p1-failedcreatepodsandbox, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p1},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: *why0 }
+  steps:
+    - after: 15m
+      expect:
+        - rule: pod-network-failing
+          object: PodNetwork/plugin
+          severity: warning
+          mentions: ['Pods cannot start on node n1: the network plugin fails', 'cordon n1']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: on three nodes it is critical, and moving does not help
+spec:
+  rules: [pod-network-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n2},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n3},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: p0-failedcreatepodsandbox, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p0},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: &why0
+       'failed to setup network for sandbox: failed to find plugin "calico"'}
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n2, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: p1-failedcreatepodsandbox, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p1},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: *why0 }
+    - kind: Pod
+      metadata: {name: p2, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n3, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: p2-failedcreatepodsandbox, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p2},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: *why0 }
+  steps:
+    - after: 15m
+      expect:
+        - rule: pod-network-failing
+          object: PodNetwork/plugin
+          severity: critical
+          mentions: ['on 3 nodes', 'Moving the pods will not help']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: a lack of addresses and a broken plugin merely coincide
+spec:
+  rules: [pod-network-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n2},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: p0-failedcreatepodsandbox, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p0},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: &why0
+       'failed to setup network for sandbox: failed to find plugin "calico"'}
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n2, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: p1-failedcreatepodsandbox, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p1},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: &why1
+       'failed to setup network for sandbox: no IP addresses available in range set'}
+  steps:
+    - after: 15m
+      expect: []

@@ -1,0 +1,60 @@
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: copies of one secret are refused
+spec:
+  rules: [pull-secret-failing, registry-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n2},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'ghcr.io/acme/app0:1'}], imagePullSecrets: [{name: regcred}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: &why
+       'failed to authorize: 401 Unauthorized'}}}]}
+    - kind: Pod
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now}
+      spec: {nodeName: n2, containers: [{name: app, image: 'ghcr.io/acme/app1:1'}], imagePullSecrets: [{name: regcred}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: *why }}}]}
+    - kind: Pod
+      metadata: {name: p2, namespace: team-2, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'ghcr.io/acme/app2:1'}], imagePullSecrets: [{name: regcred}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: *why }}}]}
+  steps:
+    - after: 10m
+      expect:
+        - rule: pull-secret-failing
+          object: PullSecret/regcred
+          severity: critical
+          mentions: ['ghcr.io refuses pull secret regcred', 'Renew the token']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: tags that do not exist are not its fault
+spec:
+  rules: [pull-secret-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n2},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'ghcr.io/acme/app0:1'}], imagePullSecrets: [{name: regcred}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: &why
+       'manifest unknown'}}}]}
+    - kind: Pod
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now}
+      spec: {nodeName: n2, containers: [{name: app, image: 'ghcr.io/acme/app1:1'}], imagePullSecrets: [{name: regcred}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: *why }}}]}
+    - kind: Pod
+      metadata: {name: p2, namespace: team-2, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'ghcr.io/acme/app2:1'}], imagePullSecrets: [{name: regcred}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: *why }}}]}
+  steps:
+    - after: 10m
+      expect: []

@@ -1,0 +1,81 @@
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: claims and an attachment wait for one silent driver
+spec:
+  rules: [storage-driver-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: PersistentVolumeClaim
+      metadata: {name: a, namespace: shop, creationTimestamp: now, annotations: {volume.kubernetes.io/storage-provisioner: disk.example}}
+      status: {phase: Pending}
+    - kind: PersistentVolumeClaim
+      metadata: {name: b, namespace: shop, creationTimestamp: now, annotations: {volume.kubernetes.io/storage-provisioner: disk.example}}
+      status: {phase: Pending}
+    - {kind: VolumeAttachment, metadata: {name: c, creationTimestamp: now}, spec: {attacher: disk.example, nodeName: n1}}
+  steps:
+    - after: 10m
+      expect:
+        - rule: storage-driver-failing
+          object: StorageDriver/disk.example
+          severity: warning
+          mentions: ['storage driver disk.example does not answer']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: its plugin is missing on one node
+spec:
+  rules: [storage-driver-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: a, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: a-failedmount, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: a},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: &why
+       'MountVolume.MountDevice failed: driver name disk.example not found in the list of registered CSI drivers'}
+    - kind: Pod
+      metadata: {name: b, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: b-failedmount, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: b},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: *why }
+    - kind: Pod
+      metadata: {name: c, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: c-failedmount, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: c},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: *why }
+  steps:
+    - after: 15m
+      expect:
+        - rule: storage-driver-failing
+          object: StorageDriver/disk.example
+          severity: warning
+          mentions: ['Volumes cannot be mounted on node n1']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: different drivers stay apart
+spec:
+  rules: [storage-driver-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: PersistentVolumeClaim
+      metadata: {name: a, namespace: shop, creationTimestamp: now, annotations: {volume.kubernetes.io/storage-provisioner: disk.example}}
+      status: {phase: Pending}
+    - kind: PersistentVolumeClaim
+      metadata: {name: b, namespace: shop, creationTimestamp: now, annotations: {volume.kubernetes.io/storage-provisioner: file.example}}
+      status: {phase: Pending}
+    - {kind: VolumeAttachment, metadata: {name: c, creationTimestamp: now}, spec: {attacher: disk.example, nodeName: n1}}
+  steps:
+    - after: 10m
+      expect: []
