@@ -49,11 +49,13 @@ func (e *Engine) render(i *incident) schemas.Incident {
 func (e *Engine) IncidentsIn(namespace string) []schemas.Incident {
 	narrowed := []schemas.Incident{}
 	for _, whole := range e.grouping.incidents {
-		kept := set[*finding]{}
-		for _, f := range whole.members {
-			if f.touches(namespace) {
-				for ; f != nil; f = f.cause {
+		// own says that a finding is in the namespace or explains one that is.
+		kept, own := set[*finding]{}, map[schemas.Cause]bool{}
+		for _, member := range whole.members {
+			if member.touches(namespace) {
+				for f := member; f != nil; f = f.cause {
 					kept.add(f)
+					own[*f.name()] = own[*f.name()] || member.object.Home() == namespace
 				}
 			}
 		}
@@ -61,6 +63,12 @@ func (e *Engine) IncidentsIn(namespace string) []schemas.Incident {
 			part.members = slices.Collect(maps.Keys(kept))
 			report := e.render(&part)
 			report.Impact = e.impactOf(whole, e.stakesOf(whole, part.members, namespace))
+			// `unstick fix -n` must not change a node only because the namespace has a pod on it.
+			for n, f := range report.Findings {
+				if !own[schemas.Cause{Rule: f.Rule, Object: f.Object}] {
+					report.Findings[n].Remediations = slices.DeleteFunc(slices.Clone(f.Remediations), func(s schemas.Suggestion) bool { return s.Target.Namespace != namespace })
+				}
+			}
 			narrowed = append(narrowed, report)
 		}
 	}
