@@ -36,6 +36,7 @@ type promises struct {
 	calmSince time.Time
 	// replacement gives the pod that came when another went.
 	replacement map[string]string
+	born        map[string]time.Time
 	// ignored has the incidents whose cause was ignored, and that have had none since.
 	ignored map[string]bool
 	// sharing says that the rules have modelShares. together has the troubles that were last seen to have one cause.
@@ -46,7 +47,9 @@ type promises struct {
 }
 
 func newPromises(seen map[string]int) promises {
-	return promises{open: map[string]schemas.Incident{}, moments: []moment{{}}, replacement: map[string]string{}, ignored: map[string]bool{}, together: map[trouble]bool{}, seen: seen}
+	return promises{
+		open: map[string]schemas.Incident{}, moments: []moment{{}}, replacement: map[string]string{}, born: map[string]time.Time{}, ignored: map[string]bool{}, together: map[trouble]bool{}, seen: seen,
+	}
 }
 
 func (p *promises) breaks(promise, format string, args ...any) {
@@ -64,7 +67,7 @@ func (p *promises) check(now moment, told []schemas.Incident, m *model) {
 	p.moments = append(p.moments, now)
 	p.log = append(p.log, fmt.Sprint(now.at.Sub(start), " ", now.blind, now.truth))
 	for name, pod := range m.pods {
-		p.replacement[pod.replaces] = name
+		p.replacement[pod.replaces], p.born[name] = name, pod.born
 	}
 	for _, incident := range told {
 		p.log = append(p.log, fmt.Sprint("  ", incident.ID, " ", outlineOf(incident), " ", incident.Reason, " ", incident.MergedInto))
@@ -197,7 +200,8 @@ func (p *promises) checkRecovery(incident schemas.Incident) {
 			}
 			for heir, stands := range m.truth {
 				elsewhere := slices.ContainsFunc(p.moments[n:], func(m moment) bool { return m.members[heir].incident != "" && m.members[heir].incident != incident.ID })
-				if p.inherits(heir.object, t.object) && stands != dismissed && !elsewhere {
+				late := heir.object != t.object && stands == pending && m.at.Sub(p.born[heir.object]) > probation
+				if p.inherits(heir.object, t.object) && stands != dismissed && !elsewhere && !late {
 					p.breaks(falseRecovery, "%s had %v, and %v stood at %d", incident.ID, t, heir, stands)
 				}
 			}
