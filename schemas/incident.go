@@ -156,6 +156,17 @@ type Finding struct {
 	FromCluster bool `json:"fromCluster,omitempty"`
 }
 
+// Roots says of each of an incident's findings whether it has no cause, or only a shared one that has none itself.
+func Roots(findings []Finding) []bool {
+	roots, shared := make([]bool, len(findings)), map[Cause]bool{}
+	for n, f := range findings {
+		if roots[n] = f.Cause == nil || len(shared) > 0 && shared[*f.Cause]; f.Shared && f.Cause == nil {
+			shared[Cause{Rule: f.Rule, Object: f.Object}] = true
+		}
+	}
+	return roots
+}
+
 // SilentCollector stands in place of a rule's name in the finding that unstick cannot see a cluster.
 const SilentCollector = "collector-silent"
 

@@ -247,3 +247,25 @@ func TestASilenceCoversASharedCauseThroughAllThatItGathers(t *testing.T) {
 		}
 	}
 }
+
+func TestARouteOnTheRootHearsOfWhatASharedCauseGathers(t *testing.T) {
+	cause := schemas.Cause{Rule: "registry-failing", Object: schemas.ObjectRef{APIVersion: schemas.APIVersion, Kind: "Registry", Name: "registry.example"}}
+	incident := schemas.Incident{
+		Findings:   slices.Concat([]schemas.Finding{{Rule: cause.Rule, Object: cause.Object, Shared: true}}, podsOf("shop", &cause), podsOf("pay", &cause)),
+		Namespaces: []schemas.Scope{{Name: "shop"}, {Name: "pay"}},
+	}
+	for source, want := range map[string]bool{
+		`incident.findings[0].rule == "registry-failing"`:                                   true,
+		`incident.findings[0].rule == "pod-crash-loop" && !has(incident.findings[0].cause)`: true,
+		`incident.namespaces[0].name == "pay"`:                                              true,
+		`incident.findings[0].object.namespace == "other"`:                                  false,
+	} {
+		when, _ := compile(source)
+		if got, err := when.mayHold(&incident); got != want || err != nil {
+			t.Errorf("%s: got %v, %v", source, got, err)
+		}
+	}
+	if silences(schemas.Silence{When: `incident.findings[0].object.namespace == "pay"`}, incident) {
+		t.Error("a silence on one of its troubles hides them all")
+	}
+}

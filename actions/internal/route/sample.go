@@ -53,8 +53,9 @@ func withStandIns(incident *schemas.Incident) *schemas.Incident {
 	type pair struct{ rule, namespace string }
 	seen, unsampled, causes := map[pair]bool{}, incident.Unsampled(), map[string]*schemas.Cause{}
 	var models []schemas.Finding
-	for _, f := range incident.Findings {
-		if f.Cause != nil {
+	roots := schemas.Roots(incident.Findings)
+	for n, f := range incident.Findings {
+		if !roots[n] {
 			causes[f.Rule] = f.Cause
 		}
 		if f.Object.Namespace != "" && !slices.ContainsFunc(models, func(model schemas.Finding) bool { return model.Rule == f.Rule }) {
@@ -154,6 +155,13 @@ func (c condition) mayHold(incident *schemas.Incident) (bool, error) {
 	if !holds {
 		if completed := withStandIns(incident); completed != nil {
 			if may, _ := c.holds(completed); may {
+				return true, nil
+			}
+		}
+	}
+	if !holds && c.readsFirst {
+		for headed := range asEachRoot(incident) {
+			if may, _ := c.holds(headed); may {
 				return true, nil
 			}
 		}

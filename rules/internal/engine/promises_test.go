@@ -111,7 +111,9 @@ func (p *promises) checkSharing(now moment, m *model, rule string, ownerOf func(
 			continue // It is no root while it outlives another cause.
 		}
 		if t.rule == rule && (stands == firing || stands == pending && now.at.Sub(m.began[t]) >= settling) {
-			counted, owners[ownerOf(t.object)] = append(counted, t), true
+			if counted = append(counted, t); !now.members[t].lingers {
+				owners[ownerOf(t.object)] = true
+			}
 		}
 		if t.rule == rule && stands == firing {
 			fire = append(fire, t)

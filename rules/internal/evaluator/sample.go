@@ -32,14 +32,14 @@ func bounded(whole schemas.Incident) (schemas.Incident, []byte, error) {
 
 // traits are what a sample shows the variety of, the most telling first. Silences and routes
 // go by the findings that no other explains, and a new worker finds heirs by those that wait.
-var traits = []func(schemas.Finding) (trait [2]string){
-	func(f schemas.Finding) [2]string {
-		return [2]string{f.Rule, strconv.FormatBool(f.Cause == nil) + string(f.State)}
+var traits = []func(f schemas.Finding, root bool) (trait [2]string){
+	func(f schemas.Finding, root bool) [2]string {
+		return [2]string{f.Rule, strconv.FormatBool(root) + string(f.State)}
 	},
-	func(f schemas.Finding) [2]string {
-		return [2]string{f.Object.Namespace, strconv.FormatBool(f.Cause == nil)}
+	func(f schemas.Finding, root bool) [2]string {
+		return [2]string{f.Object.Namespace, strconv.FormatBool(root)}
 	},
-	func(f schemas.Finding) [2]string {
+	func(f schemas.Finding, _ bool) [2]string {
 		return [2]string{cmp.Or(f.Owner, &f.Object).String(), string(f.State)}
 	},
 }
@@ -72,13 +72,14 @@ func sample(findings []schemas.Finding, limit int) []schemas.Finding {
 		}
 	}
 	take(0)
+	isRoot := schemas.Roots(findings)
 	for _, traitOf := range traits {
 		// Each leaves room for those that follow.
 		seen, room := map[[2]string]bool{}, len(taken)+(limit-len(taken))*2/3
 		for _, roots := range []bool{true, false} {
 			for i, finding := range findings {
-				if (finding.Cause == nil) == roots && len(taken) < room && !seen[traitOf(finding)] {
-					seen[traitOf(finding)] = true
+				if isRoot[i] == roots && len(taken) < room && !seen[traitOf(finding, roots)] {
+					seen[traitOf(finding, roots)] = true
 					take(i)
 				}
 			}
