@@ -24,6 +24,7 @@ func BenchmarkRead(b *testing.B) {
 		{"json", 3_000, synth.WriteList},
 		{"json", 30_000, synth.WriteList},
 		{"yaml", 3_000, writeYAMLList},
+		{"yaml-documents", 3_000, writeYAMLDocuments},
 	} {
 		b.Run(fmt.Sprintf("%s/%d", c.format, c.pods), func(b *testing.B) {
 			cluster := synth.Cluster{Pods: c.pods}
@@ -41,6 +42,14 @@ func BenchmarkRead(b *testing.B) {
 			}
 		})
 	}
+}
+
+func writeYAMLDocuments(to io.Writer, objects iter.Seq[synth.Object]) error {
+	out := bufio.NewWriter(to)
+	for object := range objects {
+		must(fmt.Fprintf(out, "---\n%s", must(yaml.Marshal(object))))
+	}
+	return out.Flush()
 }
 
 func writeYAMLList(to io.Writer, objects iter.Seq[synth.Object]) error {

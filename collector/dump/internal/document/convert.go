@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
@@ -31,29 +32,35 @@ var (
 	redacted = []byte("***HIDDEN***")
 )
 
-// convert gives JSON that is valid until the next call. If isItem, the piece is a sequence of one, and is unwrapped.
-func (c *converter) convert(piece []byte, line int, isItem bool) ([]byte, error) {
-	*c.copied -= maxAliasRatio * int64(len(piece))
-	root, err := c.parse(piece)
-	if err != nil && bytes.Contains(piece, redacted) {
-		root, err = c.parse(bytes.ReplaceAll(piece, redacted, []byte("HIDDEN")))
+// convert gives JSON that is valid until the next call.
+func (c *converter) convert(p piece) ([]byte, error) {
+	*c.copied -= maxAliasRatio * int64(len(p.text))
+	root, err := c.parse(p.text)
+	if err != nil && bytes.Contains(p.text, redacted) {
+		root, err = c.parse(bytes.ReplaceAll(p.text, redacted, []byte("HIDDEN")))
 	}
-	if c.unparsed = err != nil; c.unparsed {
-		return nil, yamlProblem(err, line)
+	if err != nil {
+		err = yamlProblem(err, p.line)
 	}
-	if isItem && len(root.Content) == 1 {
+	if c.unparsed = err != nil && !errors.Is(err, trim.ErrTooDeep); err != nil {
+		return nil, err
+	}
+	if p.isItem && len(root.Content) == 1 {
 		root = root.Content[0]
 	}
 	c.out = c.out[:0]
 	if err := c.node(root, 0); err != nil {
-		return nil, &Problem{Line: line, What: err.Error()}
+		return nil, &Problem{Line: p.line, What: err.Error()}
 	}
 	return c.out, nil
 }
 
 func (c *converter) parse(piece []byte) (*yaml.Node, error) {
 	var document yaml.Node
-	text, wrapped := c.declareAnchors(bytes.ToValidUTF8(piece, []byte("\uFFFD")))
+	if !utf8.Valid(piece) {
+		piece = bytes.ToValidUTF8(piece, []byte("\uFFFD"))
+	}
+	text, wrapped := c.declareAnchors(piece)
 	if err := yaml.Unmarshal(text, &document); err != nil {
 		return nil, err
 	}

@@ -1,10 +1,11 @@
 // Package document picks Kubernetes objects out of a text: JSON or YAML, alone
-// or in lists, with prompts, fences and pod logs between them. It holds one
-// object at a time, and its errors never quote the text, which may hold Secrets.
+// or in lists, with prompts, fences and pod logs between them. It holds a few
+// objects at a time, and its errors never quote the text, which may hold Secrets.
 package document
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 
@@ -74,8 +75,9 @@ func (p *Problem) Error() string { return fmt.Sprintf("line %d: %s", p.Line, p.W
 
 // Parser reads the texts of one dump in turn. The zero value is ready.
 type Parser struct {
-	buffer  []byte
-	decoder jsontext.Decoder
+	buffer      []byte
+	pieceBuffer []byte
+	decoder     jsontext.Decoder
 	// aliasBytes is what YAML aliases have copied, less what the text has earned them.
 	aliasBytes int64
 }
@@ -94,6 +96,7 @@ type reader struct {
 	typed   []byte
 	logs    []skippedLog
 	ends    *logEnds
+	backlog backlog
 }
 
 // Parse reads a text to its end. The report is good even with an error.
@@ -106,6 +109,8 @@ func (p *Parser) Parse(text io.Reader, options Options, sink Sink) (Report, erro
 	// Zero bytes do not hide what a file was meant as, so that one in a folder is not passed over in silence.
 	meant := namesKubernetes.Match(bytes.ReplaceAll(r.in.peek(2048), zeroByte, nil))
 	err := r.documents()
+	// What is wrong with the pieces that wait comes earlier in the text.
+	err = cmp.Or(r.settle(), err)
 	// A log that ends twice also explains why what follows it is broken.
 	if forged := r.checkLogs(); forged != nil {
 		err = forged
@@ -124,9 +129,15 @@ func (r *reader) documents() error {
 	for r.in.skipBlankLines() {
 		line, number := r.in.peekLine(), r.in.line
 		content := bytes.TrimSpace(line)
+		isJSON := r.startsJSON(content)
+		if isJSON || !startsYAML(line) && !isDecoration(content) {
+			if err := r.settle(); err != nil {
+				return err
+			}
+		}
 		var err error
 		switch {
-		case r.startsJSON(content):
+		case isJSON:
 			err = r.json()
 		case bytes.HasPrefix(content, []byte(logStart)):
 			err = r.skipLog(content)

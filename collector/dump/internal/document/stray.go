@@ -35,7 +35,12 @@ func isDecoration(line []byte) bool {
 
 // skipDecoration allows a few such lines for each object, as in a file of "---" documents with comments.
 func (r *reader) skipDecoration() error {
-	if r.decorations++; r.decorations > maxStrays+10*r.report.Found {
+	tooMany := func() bool { return r.decorations > maxStrays+10*r.report.Found }
+	r.decorations++
+	if err := r.useWhile(func() bool { return tooMany() && len(r.backlog.steps) > 0 }); err != nil {
+		return err
+	}
+	if tooMany() {
 		return &Problem{Line: r.in.line, What: fmt.Sprintf("more than %d lines are not Kubernetes objects", maxStrays)}
 	}
 	r.in.skipLine()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
@@ -20,80 +21,99 @@ type yamlDocument struct {
 	// keys are those seen at the top. One that comes again starts the next document.
 	keys map[string]bool
 
-	piece     []byte
-	pieceLine int
+	// meant is whether the text is plainly meant to hold objects, so that a fault in it ends the reading.
+	meant bool
+
+	// gathered is the piece in the making.
+	gathered []byte
 	// dangling is whether the last line promised a value.
 	dangling bool
+}
+
+// piece is some lines of a document. It is used after the input has moved on, so it says what came after them.
+type piece struct {
+	text []byte
+	// isItem marks a sequence of one, which stands for its element.
+	isItem         bool
+	line, nextLine int
+	// openEnd is whether the text stops where a value could follow. kubectl never ends so, but people and other tools do.
+	openEnd bool
+	// goesOn is whether more follows than the stump of a line.
+	goesOn bool
 }
 
 // yaml reads one YAML document and leaves the input at the first line that is not part of it.
 func (r *reader) yaml() error {
 	first, line := splitLine(r.in.peekLine()), r.in.line
-	found := r.report.Found
 	d := yamlDocument{reader: r, indent: first.indent, keys: map[string]bool{}}
-	d.copied = &r.aliasBytes
+	d.copied, d.gathered = &r.aliasBytes, r.pieceBuffer
+	defer func() { r.pieceBuffer = d.gathered }()
 	isItem, isFlow := first.isItem(), first.isFlow()
-	meant := (isItem || isFlow) && namesKubernetes.Match(r.in.peek(256))
+	d.meant = (isItem || isFlow) && namesKubernetes.Match(r.in.peek(256))
 	var err error
 	switch {
 	case isItem:
-		err = d.sequence(first.indent, func(item []byte) error { return d.jsonInMemory(item, 1) })
+		err = d.sequence(first.indent, d.element)
 	case isFlow:
 		err = d.flow()
 	default:
 		err = d.mapping()
 	}
-	if errors.Is(err, trim.ErrTooDeep) {
-		return r.problem("%v", err)
-	}
-	meant = meant || r.report.Found > found || d.keys["apiVersion"] || d.keys["kind"] || d.keys["items"] || d.keys["metadata"]
-	if _, broken := errors.AsType[*Problem](err); broken && !meant && d.unparsed && r.in.line > line {
+	if _, broken := errors.AsType[*Problem](err); broken && !d.meant && d.unparsed && r.in.line > line {
 		r.at(line) // Prose, or the output of describe, that only began like YAML.
 		return r.stray()
 	}
 	return err
 }
 
-// gather adds lines to the piece for as long as they belong. Blank lines and comments always do.
-func (d *yamlDocument) gather(belongs func(yamlLine) bool) error {
-	d.piece, d.pieceLine = d.piece[:0], d.in.line
-	d.at(d.pieceLine)
+// gather takes lines for as long as they belong. Blank lines and comments always do.
+func (d *yamlDocument) gather(belongs func(yamlLine) bool) (piece, error) {
+	d.gathered = d.gathered[:0]
+	start := d.in.line
 	add := func(part []byte) bool {
-		d.piece = append(d.piece, part...)
-		return len(d.piece) <= maxYAMLObject
+		d.gathered = append(d.gathered, part...)
+		return len(d.gathered) <= maxYAMLObject
 	}
-	for text := d.in.peekLine(); len(text) > 0; text = d.in.peekLine() {
-		if line := splitLine(text); !line.isEmpty() {
+	next := d.in.peekLine()
+	for ; len(next) > 0; next = d.in.peekLine() {
+		if line := splitLine(next); !line.isEmpty() {
 			if !belongs(line) {
 				break
 			}
 			d.dangling = line.dangles()
 		}
-		if d.in.takeLine(add); len(d.piece) > maxYAMLObject {
-			return d.problem("an object is larger than %d MiB", maxYAMLObject>>20)
+		if d.in.takeLine(add); len(d.gathered) > maxYAMLObject {
+			return piece{}, &Problem{Line: start, What: fmt.Sprintf("an object is larger than %d MiB", maxYAMLObject>>20)}
 		}
 	}
-	return nil
+	return piece{
+		text: bytes.Clone(d.gathered), line: start, nextLine: d.in.line, openEnd: d.dangling && len(next) == 0,
+		goesOn: bytes.HasSuffix(next, newline) || len(next) > 0 && isDecoration(bytes.TrimSpace(next)),
+	}, nil
+}
+
+// hand gives use the piece's JSON. It waits for that while the document may yet turn out to be prose, and the reading go on from here.
+func (d *yamlDocument) hand(p piece, use func(json []byte) error) error {
+	if err := d.later(&d.converter, p, use); err != nil || d.meant {
+		return err
+	}
+	return d.settle()
 }
 
 func (d *yamlDocument) flow() error {
 	closed := false
-	err := d.gather(func(line yamlLine) bool {
+	whole, err := d.gather(func(line yamlLine) bool {
 		if closed || line.indent < d.indent {
 			return false
 		}
-		first := len(bytes.TrimSpace(d.piece)) == 0
+		first := len(bytes.TrimSpace(d.gathered)) == 0
 		closed = line.indent == d.indent && line.text[0] == '}'
 		return first || closed || line.indent > d.indent
 	})
 	if err != nil {
 		return err
 	}
-	document, err := d.convert(d.piece, d.pieceLine, false)
-	if err != nil {
-		return err
-	}
-	return d.jsonInMemory(document, 0)
+	return d.hand(whole, func(document []byte) error { return d.jsonInMemory(document, 0) })
 }
 
 func (d *yamlDocument) sequence(indent int, each func(item []byte) error) error {
@@ -101,50 +121,60 @@ func (d *yamlDocument) sequence(indent int, each func(item []byte) error) error 
 		if next := splitLine(d.in.peekLine()); next.indent != indent || !next.isItem() {
 			return nil
 		}
-		err := d.gather(func(line yamlLine) bool { return len(d.piece) == 0 || line.indent > indent })
+		item, err := d.gather(func(line yamlLine) bool { return len(d.gathered) == 0 || line.indent > indent })
 		if err != nil {
 			return err
 		}
 		if len(d.in.peek(1)) == 0 && d.lacksKind(d.top.early) { // The item may be a stump, and must not be judged.
-			return d.cutOff(neverKind)
+			return item.cutOff(neverKind)
 		}
-		d.noteEnd()
-		item, err := d.convert(d.piece, d.pieceLine, true)
-		if err == nil {
-			err = each(item)
-		}
+		item.isItem = true
+		err = d.hand(item, func(json []byte) error {
+			d.report.OpenEnd = item.openEnd
+			return each(json)
+		})
 		if err != nil {
 			return err
 		}
 	}
 }
 
-func (d *yamlDocument) mapping() error {
-	start := d.in.line
-	if err := d.fields(); err != nil {
-		return err
-	}
-	if next := splitLine(d.in.peekLine()); next.indent == d.indent && next.opensItems() && !d.keys["items"] {
-		if err := d.items(); err != nil {
-			return err
-		}
-		if err := d.fields(); err != nil {
-			return err
-		}
-	}
-	if err := d.checkWhole(identify(d.top.json())); err != nil {
-		return err
-	}
-	d.at(start)
-	if d.keys["items"] && !d.top.streamed { // They are in flow style, among the fields.
-		return d.jsonInMemory(d.top.json(), 0)
-	}
-	return d.finish(&d.top)
+// element takes one of a document that is a sequence.
+func (d *yamlDocument) element(json []byte) error {
+	found := d.report.Found
+	err := d.jsonInMemory(json, 1)
+	d.meant = d.meant || d.report.Found > found
+	return err
 }
 
-// fields reads top-level fields up to the items or the end of the document.
-func (d *yamlDocument) fields() error {
-	err := d.gather(func(line yamlLine) bool {
+func (d *yamlDocument) mapping() error {
+	start := d.in.line
+	last, err := d.fields()
+	if next := splitLine(d.in.peekLine()); err == nil && next.indent == d.indent && next.opensItems() && !d.keys["items"] {
+		if err := d.items(last); err != nil {
+			return err
+		}
+		last, err = d.fields()
+	}
+	if err != nil {
+		return err
+	}
+	return d.hand(last, func(fields []byte) error {
+		d.addFields(fields)
+		if err := d.checkWhole(last); err != nil {
+			return err
+		}
+		d.at(start)
+		if d.keys["items"] && !d.top.streamed { // They are in flow style, among the fields.
+			return d.jsonInMemory(d.top.json(), 0)
+		}
+		return d.finish(&d.top)
+	})
+}
+
+// fields gathers top-level fields up to the items or the end of the document.
+func (d *yamlDocument) fields() (piece, error) {
+	return d.gather(func(line yamlLine) bool {
 		if line.indent != d.indent || line.isItem() {
 			return line.indent >= d.indent
 		}
@@ -153,23 +183,28 @@ func (d *yamlDocument) fields() error {
 			return false
 		}
 		d.keys[key] = true
+		d.meant = d.meant || key == "apiVersion" || key == "kind" || key == "items" || key == "metadata"
 		return true
 	})
-	if err != nil {
-		return err
-	}
-	fields, err := d.convert(d.piece, d.pieceLine, false)
-	if err != nil || len(fields) <= len("{}") || fields[0] != '{' {
-		return err
-	}
-	d.top.fields = append(append(d.top.fields, ','), fields[1:len(fields)-1]...)
-	return nil
 }
 
-func (d *yamlDocument) items() error {
-	d.keys["items"] = true
+func (d *yamlDocument) addFields(object []byte) {
+	if len(object) > len("{}") && object[0] == '{' {
+		d.top.fields = append(append(d.top.fields, ','), object[1:len(object)-1]...)
+	}
+}
+
+// items reads those of a list, once the fields before them are known.
+func (d *yamlDocument) items(before piece) error {
+	if err := d.hand(before, func(fields []byte) error { d.addFields(fields); return nil }); err != nil {
+		return err
+	}
+	if err := d.settle(); err != nil {
+		return err
+	}
+	d.keys["items"], d.meant = true, true
 	d.top.startItems()
-	if err := d.gather(func(yamlLine) bool { return len(d.piece) == 0 }); err != nil {
+	if _, err := d.gather(func(yamlLine) bool { return len(d.gathered) == 0 }); err != nil {
 		return err
 	}
 	first := splitLine(d.in.peekLine())
@@ -187,11 +222,6 @@ func (d *yamlDocument) items() error {
 	})
 }
 
-// noteEnd notices a text that stops where a value could follow. kubectl never ends so, but people and other tools do.
-func (d *yamlDocument) noteEnd() {
-	d.report.OpenEnd = d.dangling && len(d.in.peek(1)) == 0
-}
-
 const neverKind = "the list never reaches its kind"
 
 // lacksKind reports whether a list has yet to give the kind that it should have.
@@ -200,23 +230,24 @@ func (d *yamlDocument) lacksKind(top Object) bool {
 }
 
 // checkWhole looks for what YAML, having no closing bracket, can show of a missing end.
-func (d *yamlDocument) checkWhole(top Object) error {
+func (d *yamlDocument) checkWhole(last piece) error {
+	top := identify(d.top.json())
 	if d.lacksKind(top) {
-		return d.cutOff(neverKind)
+		return last.cutOff(neverKind)
 	}
-	if !d.keys["apiVersion"] || d.goesOn() {
+	if !d.keys["apiVersion"] || last.goesOn {
 		return nil
 	}
 	stored := top.UID != "" && top.ResourceVersion != ""
 	switch kind := kinds.Name(top.APIVersion, top.Kind); {
 	case top.Kind == "" && !d.keys["name"]: // A Helm chart has an apiVersion and a name.
-		return d.cutOff("the last object has no kind")
+		return last.cutOff("the last object has no kind")
 	case kind == "Pod" && (top.Created != "" && !d.keys["spec"] || stored && !hasPhase(top.JSON)):
-		return d.cutOff("the last Pod ends before its status.phase")
+		return last.cutOff("the last Pod ends before its status.phase")
 	case kind == "Node" && stored && !d.keys["status"]:
-		return d.cutOff("the last Node ends before its status")
+		return last.cutOff("the last Node ends before its status")
 	}
-	d.noteEnd()
+	d.report.OpenEnd = last.openEnd
 	return nil
 }
 
@@ -226,12 +257,6 @@ func hasPhase(object []byte) bool {
 	return pod.Status.Phase != ""
 }
 
-// goesOn reports whether more follows than the stump of a line.
-func (d *yamlDocument) goesOn() bool {
-	next := d.in.peekLine()
-	return bytes.HasSuffix(next, newline) || len(next) > 0 && isDecoration(bytes.TrimSpace(next))
-}
-
-func (d *yamlDocument) cutOff(why string) error {
-	return &Problem{Line: d.in.line, What: "is cut off: " + why}
+func (p piece) cutOff(why string) error {
+	return &Problem{Line: p.nextLine, What: "is cut off: " + why}
 }
