@@ -101,7 +101,10 @@ func (e *Server) start() error {
 	if err := e.repair(); err != nil {
 		return err
 	}
-	if err := e.launch(&server.Options{Host: "127.0.0.1", Port: e.port, Authorization: e.endpoint.Token}); err != nil || e.endpoint.URL != "" {
+	if err := e.launch(&server.Options{Host: "127.0.0.1", Port: e.port, Authorization: e.endpoint.Token}); err != nil {
+		return err
+	}
+	if err := e.keepBlocksSmall(); err != nil || e.endpoint.URL != "" {
 		return err
 	}
 	if address, is := e.server.Addr().(*net.TCPAddr); is {

@@ -36,6 +36,7 @@ type Survey struct {
 	Consumers []string
 
 	dir, stream string
+	buffer      bytes.Buffer
 	// damaged are the numbers of blocks with holes.
 	damaged   []int
 	lastBlock int
@@ -64,9 +65,15 @@ func (s *Survey) blocks() (numbers []int, err error) {
 	return numbers, err
 }
 
+// read gives a block that lasts until the next call.
 func (s *Survey) read(number int) (block, error) {
-	file, err := os.ReadFile(s.blockPath(number))
-	read := readBlock(file, blockChecksummer(s.stream, number))
+	s.buffer.Reset()
+	file, err := os.Open(s.blockPath(number))
+	if err == nil {
+		defer file.Close()
+		_, err = s.buffer.ReadFrom(file)
+	}
+	read := readBlock(s.buffer.Bytes(), blockChecksummer(s.stream, number))
 	if errors.Is(err, syscall.EIO) {
 		read.holes, read.rest, err = max(read.holes, 1), nil, nil
 	}
