@@ -10,18 +10,20 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/connrotation"
-	registration "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+
+	"github.com/unstick-dev/unstick/internal/kube/kinds"
 )
 
 // Client reads one cluster, or one namespace of it.
@@ -34,7 +36,6 @@ type Client struct {
 	config    *rest.Config
 	http      *http.Client
 	dialer    *connrotation.Dialer
-	scheme    *runtime.Scheme
 	plain     *rest.RESTClient
 	dynamic   dynamic.Interface
 	log       *slog.Logger
@@ -50,10 +51,6 @@ func NewClient(original *rest.Config, namespace string, log *slog.Logger) (*Clie
 		return nil, errors.New("the server is not an address like https://host:6443")
 	}
 	c := &Client{Address: address.Scheme + "://" + address.Host, Timing: DefaultTiming, namespace: namespace, config: config, log: log}
-	c.scheme = runtime.NewScheme()
-	if err := errors.Join(scheme.AddToScheme(c.scheme), registration.AddToScheme(c.scheme)); err != nil {
-		return nil, err
-	}
 	if config.Dial == nil {
 		// Without HTTP/2 each watch has a connection of its own, which no probe shares.
 		keepAlive := net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interval: 2 * time.Second, Count: 3}
@@ -66,7 +63,7 @@ func NewClient(original *rest.Config, namespace string, log *slog.Logger) (*Clie
 	config.UserAgent = cmp.Or(config.UserAgent, "unstick")
 	config.Timeout = 0
 	config.WarningHandlerWithContext = rest.NoWarnings{}
-	config.NegotiatedSerializer = serializer.NewCodecFactory(c.scheme).WithoutConversion()
+	config.NegotiatedSerializer = serializer.NewCodecFactory(builtinScheme()).WithoutConversion()
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, ""
 	if c.http, err = rest.HTTPClientFor(config); err != nil {
 		return nil, err
@@ -76,6 +73,19 @@ func NewClient(original *rest.Config, namespace string, log *slog.Logger) (*Clie
 	}
 	c.dynamic, err = dynamic.NewForConfigAndClient(config, c.http)
 	return c, err
+}
+
+// builtinScheme has the kinds that are watched as protobuf.
+func builtinScheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	for _, kind := range kinds.All() {
+		version := kind.Resource.GroupVersion()
+		if !scheme.IsVersionRegistered(version) {
+			meta.AddToGroupVersion(scheme, version)
+		}
+		scheme.AddKnownTypes(version, reflect.New(kind.Type).Interface().(runtime.Object))
+	}
+	return scheme
 }
 
 // Dynamic shares the client's connections. What it reads is not trimmed.

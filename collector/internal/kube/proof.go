@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/watch"
 )
@@ -61,8 +59,8 @@ func (r *Resource) ProveWatch(ctx context.Context) error {
 		return err
 	}
 	selector, owed := r.nothing(), false
-	if err := eachMetadata(first, func(object meta.Object) {
-		selector, owed = r.only(object.GetNamespace(), object.GetName()), true
+	if err := eachIdentity(first, func(object identity) {
+		selector, owed = r.only(object.Namespace, object.Name), true
 	}); err != nil {
 		return err
 	}
@@ -104,8 +102,8 @@ func (f *feed) compare(ctx context.Context, whole bool) (comparison, error) {
 			// etcd was restored from a backup.
 			return unproved, errWatchEnded
 		}
-		err = eachMetadata(read, func(object meta.Object) {
-			order, _ := resourceversion.CompareResourceVersion(object.GetResourceVersion(), f.at.Version)
+		err = eachIdentity(read, func(object identity) {
+			order, _ := resourceversion.CompareResourceVersion(object.ResourceVersion, f.at.Version)
 			objects, newer = objects+1, newer || order > 0
 		})
 		switch next = read.next; {
@@ -122,11 +120,11 @@ func (f *feed) compare(ctx context.Context, whole bool) (comparison, error) {
 	}
 }
 
-func eachMetadata(p page, visit func(meta.Object)) error {
-	return p.each(func(object runtime.Object) error {
-		metadata, err := apimeta.Accessor(object)
+func eachIdentity(p page, visit func(identity)) error {
+	return p.each(func(object []byte) error {
+		found, err := identityOf(object)
 		if err == nil {
-			visit(metadata)
+			visit(found)
 		}
 		return err
 	})

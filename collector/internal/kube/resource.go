@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
+	"reflect"
 	"time"
 
 	core "k8s.io/api/core/v1"
@@ -41,10 +43,13 @@ type Resource struct {
 	namespaced bool
 	namespace  string
 	selector   string
-	list       func(context.Context, meta.ListOptions) (page, error)
-	watch      func(context.Context, meta.ListOptions) (watch.Interface, error)
-	// untrimmed is reused for each object, so only one List or Watch may run at a time.
+	// goType is nil for a kind that is read as JSON.
+	goType  reflect.Type
+	request func(meta.ListOptions) *rest.Request
+	watch   func(context.Context, meta.ListOptions) (watch.Interface, error)
+	// untrimmed and trimmed are reused for each object, so only one List or Watch may run at a time.
 	untrimmed bytes.Buffer
+	trimmed   []byte
 }
 
 // An optional kind is asked less often, since there may be hundreds, and is waited for less long.
@@ -81,11 +86,10 @@ func (c *Client) resource(name string, resource schema.GroupVersionResource, nam
 		// They change every ten seconds for each node, and its Ready condition already reflects them.
 		r.selector = "metadata.namespace!=" + core.NamespaceNodeLease
 	}
-	client := c.dynamic.Resource(resource).Namespace(r.namespace)
-	r.list = func(ctx context.Context, options meta.ListOptions) (page, error) {
-		return decodedPage(client.List(ctx, options))
+	r.request = func(options meta.ListOptions) *rest.Request {
+		return r.narrow(c.plain.Get().AbsPath(dynamic.LegacyAPIPathResolverFunc(r.kind()), resource.Group, resource.Version), options)
 	}
-	r.watch = client.Watch
+	r.watch = c.dynamic.Resource(resource).Namespace(r.namespace).Watch
 	return r
 }
 
@@ -101,24 +105,35 @@ func (c *Client) typed(kind kinds.Kind) (*Resource, error) {
 		return nil, err
 	}
 	r := c.resource(kind.Name, kind.Resource, kind.Namespaced)
-	request := func(options meta.ListOptions) *rest.Request {
-		return client.Get().NamespaceIfScoped(r.namespace, r.namespace != "").Resource(r.resource.Resource).
-			SpecificallyVersionedParams(&options, meta.ParameterCodec, meta.SchemeGroupVersion)
-	}
-	r.list = func(ctx context.Context, options meta.ListOptions) (page, error) {
-		result := request(options).Do(ctx)
-		if body, err := result.Raw(); err == nil {
-			if answer, ok := wirePage(body, r.kind(), r.client.scheme); ok {
-				return answer, nil
-			}
-		}
-		return decodedPage(result.Get())
-	}
+	r.goType = kind.Type
+	r.request = func(options meta.ListOptions) *rest.Request { return r.narrow(client.Get(), options) }
 	r.watch = func(ctx context.Context, options meta.ListOptions) (watch.Interface, error) {
 		options.Watch = true
-		return request(options).Watch(ctx)
+		return r.request(options).Watch(ctx)
 	}
 	return r, nil
+}
+
+// narrow turns a request for the kind's API version into one for its objects.
+func (r *Resource) narrow(request *rest.Request, options meta.ListOptions) *rest.Request {
+	return request.NamespaceIfScoped(r.namespace, r.namespace != "").Resource(r.resource.Resource).
+		SpecificallyVersionedParams(&options, meta.ParameterCodec, meta.SchemeGroupVersion)
+}
+
+func (r *Resource) list(ctx context.Context, options meta.ListOptions) (page, error) {
+	answer, err := r.request(options).Stream(ctx)
+	if err != nil {
+		return page{}, err
+	}
+	defer answer.Close()
+	body := bodies.Get().(*bytes.Buffer)
+	body.Reset()
+	if _, err := body.ReadFrom(answer); err != nil {
+		return page{}, fmt.Errorf("the answer broke off: %w", err)
+	}
+	read, err := r.readPage(body.Bytes())
+	read.body = body
+	return read, err
 }
 
 // GetNamespace gives the client's own Namespace, which a Role inside it can allow although it cannot allow a list.
@@ -135,31 +150,46 @@ func (r *Resource) kind() schema.GroupVersionKind {
 }
 
 func (r *Resource) give(object runtime.Object, to func(trimmed []byte) error) error {
-	metadata, err := apimeta.Accessor(object)
+	untrimmed, err := encode(&r.untrimmed, r.kind(), object)
 	if err != nil {
 		return err
 	}
-	kind := r.kind()
+	return r.pass(untrimmed, to)
+}
+
+// encode gives the bytes of a buffer, which it first empties.
+func encode(to *bytes.Buffer, kind schema.GroupVersionKind, object runtime.Object) ([]byte, error) {
+	metadata, err := apimeta.Accessor(object)
+	if err != nil {
+		return nil, err
+	}
 	object.GetObjectKind().SetGroupVersionKind(kind)
 	// Trimming would drop them too, after the cost of encoding them.
 	metadata.SetManagedFields(nil)
+	to.Reset()
+	err = json.NewEncoder(to).Encode(object)
+	return to.Bytes(), err
+}
+
+// pass trims and projects an object, and hands it on.
+func (r *Resource) pass(untrimmed []byte, to func(trimmed []byte) error) error {
 	var data []byte
-	r.untrimmed.Reset()
-	if err = json.NewEncoder(&r.untrimmed).Encode(object); err == nil {
-		data, err = trim.JSON(make([]byte, 0, r.untrimmed.Len()), r.untrimmed.Bytes())
+	var err error
+	if r.trimmed, err = trim.JSON(r.trimmed[:0], untrimmed); err == nil {
+		data, err = r.Projection.Apply(bytes.Clone(r.trimmed))
 	}
 	if err == nil {
-		data, err = r.Projection.Apply(data)
+		return to(data)
 	}
-	if err != nil {
-		identity := schemas.ObjectRef{
-			APIVersion: kind.GroupVersion().String(), Kind: kind.Kind,
-			Namespace: metadata.GetNamespace(), Name: metadata.GetName(), UID: string(metadata.GetUID()),
-		}
-		r.client.log.Warn("cannot trim an object; rules see only its name", "object", text.Line(identity.String()), "error", Brief(err))
-		if data, err = publish.Outline(identity); err != nil {
-			return err
-		}
+	found, unreadable := identityOf(untrimmed)
+	if unreadable != nil {
+		return err
+	}
+	kind := r.kind()
+	ref := schemas.ObjectRef{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: found.Namespace, Name: found.Name, UID: found.UID}
+	r.client.log.Warn("cannot trim an object; rules see only its name", "object", text.Line(ref.String()), "error", Brief(err))
+	if data, err = publish.Outline(ref); err != nil {
+		return err
 	}
 	return to(data)
 }
