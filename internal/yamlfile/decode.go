@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
@@ -118,10 +119,21 @@ func (v Value) decodeScalar(into reflect.Value) (wanted string) {
 	return ""
 }
 
-func (v Value) decodeStruct(into reflect.Value, ignore []string, problems *Problems) {
+// structKeys are the keys that a struct takes, with the index of each one's field, and those that it requires.
+type structKeys struct {
+	fields   map[string][]int
+	required []string
+}
+
+var keysByType sync.Map
+
+func keysOf(structType reflect.Type) structKeys {
+	if known, found := keysByType.Load(structType); found {
+		return known.(structKeys)
+	}
 	fields := map[string][]int{}
 	var required []string
-	for _, field := range reflect.VisibleFields(into.Type()) {
+	for _, field := range reflect.VisibleFields(structType) {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if name != "" && name != "-" {
 			fields[name] = field.Index
@@ -130,17 +142,23 @@ func (v Value) decodeStruct(into reflect.Value, ignore []string, problems *Probl
 			}
 		}
 	}
-	known := append(slices.Collect(maps.Keys(fields)), ignore...)
+	keysByType.Store(structType, structKeys{fields, required})
+	return structKeys{fields, required}
+}
+
+func (v Value) decodeStruct(into reflect.Value, ignore []string, problems *Problems) {
+	keys := keysOf(into.Type())
 	misspelt := map[string]bool{}
 	for key, field := range v.uniqueFields(problems) {
-		if index, ok := fields[key]; ok {
+		if index, ok := keys.fields[key]; ok {
 			field.decode(into.FieldByIndex(index), problems)
 		} else if !slices.Contains(ignore, key) {
+			known := append(slices.Collect(maps.Keys(keys.fields)), ignore...)
 			misspelt[text.Closest(key, known)] = true
 			*problems = append(*problems, field.KeyProblem(fmt.Sprintf("unknown key %q in %s", key, v.name()), text.Hint(key, known)))
 		}
 	}
-	for _, name := range required {
+	for _, name := range keys.required {
 		if field := v.Get(name); !field.Exists() && !misspelt[name] {
 			*problems = append(*problems, field.KeyProblem(field.path+" is required", "add "+name+": to "+v.name()))
 		}

@@ -121,6 +121,7 @@ func Main() int {
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
+	heap.Hurry()
 	return execute(ctx, rootCommand(true), os.Args, os.Stdin, os.Stdout, os.Stderr)
 }
 

@@ -16,6 +16,8 @@ import (
 const (
 	// leastHeadroom is the garbage that may gather before a collection is worth its fixed costs.
 	leastHeadroom = 64 << 20
+	// leastHeap is where Go first collects at GOGC=100, and hurriedHeap where it does after Hurry.
+	leastHeap, hurriedHeap = 4 << 20, 64 << 20
 	// runtimeOverhead is for stacks and the runtime's own tables, which count against a limit.
 	runtimeOverhead = 24 << 20
 )
@@ -61,6 +63,19 @@ func Pace(ctx context.Context, log *slog.Logger) {
 			log.Warn("memory is nearly used up; raise the container's limit", "liveMiB", heap.live>>20, "limitMiB", container>>20)
 		}
 	}
+}
+
+// Hurry is for a command that soon ends, and would otherwise collect a dozen times while its heap grows from nothing.
+// It puts the first collection off until there is much to collect.
+func Hurry() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	usual := debug.SetGCPercent(100 * hurriedHeap / leastHeap)
+	go func() {
+		awaitGC(context.Background())
+		debug.SetGCPercent(usual)
+	}()
 }
 
 // containerLimit is 0 if there is none, or if the user has set GOMEMLIMIT.

@@ -29,7 +29,7 @@ type apiShapes struct {
 	// anyBuiltin has the fields of every built-in kind; custom has typed metadata and admits anything else.
 	anyBuiltin, custom        *shape
 	event, condition, cluster *shape
-	shared *shape
+	shared                    *shape
 	health, link, controller  *shape
 }
 

@@ -71,7 +71,7 @@ func (e *Env) check(in *Library, source string, want Want) (*Expr, []Issue) {
 	if strings.TrimSpace(source) == "" {
 		return nil, []Issue{{Message: "the expression is empty", Hint: "write a CEL expression"}}
 	}
-	parsed, failures := e.cel.Parse(source)
+	parsed, failures := e.parse(source)
 	if failures.Err() != nil {
 		return nil, e.issuesOf(source, failures)
 	}
@@ -104,12 +104,16 @@ func (e *Env) check(in *Library, source string, want Want) (*Expr, []Issue) {
 	if terms := conjuncts(tree.Expr()); len(terms) > 1 {
 		for _, term := range terms {
 			clause := e.plan(tree, term)
-			written, _ := parser.Unparse(term, tree.SourceInfo(), parser.WrapOnColumn(maxExpressionSize))
-			clause.Source, expr.clauses = asWritten(written), append(expr.clauses, clause)
+			clause.Source, expr.clauses = unparse(tree, term), append(expr.clauses, clause)
 		}
 	}
 	readMissingEntriesAsEmpty(tree)
 	return expr, nil
+}
+
+func unparse(tree *ast.AST, part ast.Expr) string {
+	written, _ := parser.Unparse(part, tree.SourceInfo(), parser.WrapOnColumn(maxExpressionSize))
+	return asWritten(written)
 }
 
 // plan puts off building the program: most expressions describe findings that a cluster never has.

@@ -34,7 +34,7 @@ func NewQuery(env *Env, condition *Expr) *Query {
 			return nil
 		}
 		for _, clause := range condition.conjuncts() {
-			clauses = append(clauses, env.inputsOf(clause))
+			clauses = append(clauses, env.inputsOf(clause.compiled()))
 		}
 		return clauses
 	})}

@@ -13,32 +13,35 @@ import (
 
 //go:generate go test . -count=1 -run TestTheIndexIsCurrent -update
 
-// indexEntry is what only compiling all of a built-in rule can tell. With it, the rule is compiled as far as it is evaluated.
+// index has what only compiling all of a built-in rule or pack can tell. With it, they are compiled as far as they are evaluated.
+// Its keys hold a digest of the text, so one that has been edited since is compiled and checked in full.
+type index map[string]*indexEntry
+
 type indexEntry struct {
-	// Digest is of the text that was compiled. A rule that has been edited since is compiled and checked in full.
-	Digest      string           `json:"digest"`
 	Reads       []string         `json:"reads,omitempty"`
 	Fields      []schemas.Field  `json:"fields,omitempty"`
 	Annotations annotation.Names `json:"annotations,omitempty"`
 }
 
-// readIndex gives the entries by the names of their rules.
-func readIndex() (index map[string]indexEntry) {
-	_ = json.Unmarshal(builtin.Index, &index) // Without it, starting only takes longer.
-	return index
+func readIndex() (all index) {
+	_ = json.Unmarshal(builtin.Index, &all) // Without it, starting only takes longer.
+	return all
 }
 
-// digest covers a rule and the libraries that it uses, directly or not.
-func (d *draft) digest() string {
+// of gives nil for a manifest that is not in the index.
+func (all index) of(m manifest, usable libraries) *indexEntry { return all[indexKey(m, usable)] }
+
+// indexKey covers a manifest and the libraries that it uses, directly or not.
+func indexKey(m manifest, usable libraries) string {
 	sum := sha256.New()
 	seen := map[*library]bool{}
-	for parts := []manifest{d.manifest}; len(parts) > 0; parts = parts[1:] {
+	for parts := []manifest{m}; len(parts) > 0; parts = parts[1:] {
 		_, _ = io.WriteString(sum, parts[0].at.Written())
 		for _, name := range parts[0].at.Get("spec", "use").Items() {
-			if l := d.libraries[name.Text()]; l != nil && !seen[l] {
+			if l := usable[name.Text()]; l != nil && !seen[l] {
 				seen[l], parts = true, append(parts, l.manifest)
 			}
 		}
 	}
-	return hex.EncodeToString(sum.Sum(nil)[:8])
+	return m.at.Get("metadata", "name").Text() + "@" + hex.EncodeToString(sum.Sum(nil)[:8])
 }

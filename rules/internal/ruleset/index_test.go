@@ -14,23 +14,32 @@ import (
 
 var update = flag.Bool("update", false, "write the index of the built-in rules again")
 
-// This is also where every expression of the built-in rules is checked.
+// This is also where every expression of the built-in rules and packs is checked.
 func TestTheIndexIsCurrent(t *testing.T) {
 	t.Parallel()
 	whole, err := compileBuiltin(nil)
-	if err != nil {
+	if err != nil || len(whole.Packs) == 0 {
 		t.Fatal(err)
 	}
 	var lines [][]byte
-	for _, rule := range whole.All {
-		entry, err := json.Marshal(indexEntry{
-			Digest: whole.drafts[rule.Name].digest(), Reads: rule.Env.Reads(), Fields: rule.Fields,
-			Annotations: slices.Compact(slices.Sorted(slices.Values(rule.annotations))),
-		})
+	add := func(key string, entry indexEntry) {
+		data, err := json.Marshal(entry)
 		if err != nil {
 			t.Fatal(err)
 		}
-		lines = append(lines, append([]byte(`"`+rule.Name+`": `), entry...))
+		lines = append(lines, append([]byte(`"`+key+`": `), data...))
+	}
+	for _, rule := range whole.All {
+		add(indexKey(whole.drafts[rule.Name].manifest, whole.libraries), indexEntry{
+			Reads: rule.Env.Reads(), Fields: rule.Fields, Annotations: slices.Compact(slices.Sorted(slices.Values(rule.annotations))),
+		})
+	}
+	for _, p := range whole.Packs {
+		// A pack's expressions are compiled only when their kinds are met, and one that fails is passed over, so nothing else would tell.
+		if err := slices.Concat(p.problems, p.compiled().problems, p.doubts(nil)).Err(); err != nil {
+			t.Fatal(err)
+		}
+		add(indexKey(p.manifest, nil), indexEntry{Fields: p.fields()})
 	}
 	index := slices.Concat([]byte("{\n"), bytes.Join(lines, []byte(",\n")), []byte("\n}\n"))
 	if *update {
@@ -49,15 +58,18 @@ func TestTheIndexCountsOnlyForTheTextThatItWasMadeFrom(t *testing.T) {
 		t.Fatal(err)
 	}
 	const name = "pod-terminating"
-	index := readIndex()
-	for digest, trusted := range map[string]bool{shipped.drafts[name].digest(): true, "another": false} {
-		index[name] = indexEntry{Digest: digest, Reads: []string{"Ingress"}}
-		set, err := compileBuiltin(index)
+	rule, entry := shipped.drafts[name].manifest, &indexEntry{Reads: []string{"Ingress"}}
+	withAnotherLibrary := indexKey(rule, libraries{"pod": shipped.libraries["resource"]})
+	for key, trusted := range map[string]bool{indexKey(rule, shipped.libraries): true, withAnotherLibrary: false} {
+		all := readIndex()
+		delete(all, indexKey(rule, shipped.libraries))
+		all[key] = entry
+		set, err := compileBuiltin(all)
 		if err != nil {
 			t.Fatal(err)
 		}
 		if reads := set.Find(name).Env.Reads(); slices.Contains(reads, "Ingress") != trusted {
-			t.Errorf("with the digest %s, the rule reads %s", digest, strings.Join(reads, ", "))
+			t.Errorf("with the key %s, the rule reads %s", key, strings.Join(reads, ", "))
 		}
 	}
 }

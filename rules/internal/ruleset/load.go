@@ -90,19 +90,18 @@ func Compile(manifests Manifests, options Options) (*Set, error) {
 // builtinSet is compiled once, since each reload, trial and test starts from it. Its libraries and packs are checked by a test.
 var builtinSet = sync.OnceValues(func() (*Set, error) { return compileBuiltin(readIndex()) })
 
-func compileBuiltin(index map[string]indexEntry) (*Set, error) {
+func compileBuiltin(index index) (*Set, error) {
 	shipped := readBuiltin()
 	set := &Set{drafts: map[string]*draft{}}
 	set.libraries, _ = libraries{}.with(shipped.Libraries)
 	for _, document := range shipped.Packs {
-		set.Packs = append(set.Packs, decodePack(document, true))
+		p := decodePack(document, true)
+		p.indexed, set.Packs = index.of(p.manifest, nil), append(set.Packs, p)
 	}
 	for _, document := range shipped.Rules {
 		d := decode(document, set.libraries)
 		d.Origin, set.drafts[d.Name] = schemas.OriginBuiltin, d
-		if entry := index[d.Name]; entry.Digest == d.digest() {
-			d.indexed = &entry
-		}
+		d.indexed = index.of(d.manifest, d.libraries)
 	}
 	return set.compile(nil, shipped.Problems, nil)
 }

@@ -25,6 +25,8 @@ type pack struct {
 	spec    schemas.RulePackSpec
 	builtin bool
 	written string
+	// indexed is set for a built-in pack as it was shipped.
+	indexed *indexEntry
 	// compiled is put off for a built-in pack, as most clusters have few of the operators.
 	compiled func() compiledPack
 }
@@ -65,7 +67,7 @@ func decodePack(document yamlfile.Value, builtin bool) *pack {
 func (p *pack) compile(lint *lang.Lint) (c compiledPack) {
 	for i, entry := range p.spec.Resources {
 		m := manifest{at: p.at.Get("spec", "resources").Index(i)}
-		guide := m.guide(entry, lint)
+		guide := m.guide(entry, lint, p.indexed != nil && lint == nil)
 		if c.problems = append(c.problems, m.problems...); len(m.problems) > 0 {
 			guide = nil
 		} else {
@@ -76,11 +78,14 @@ func (p *pack) compile(lint *lang.Lint) (c compiledPack) {
 	return c
 }
 
-func (m *manifest) guide(entry schemas.PackResource, lint *lang.Lint) *lang.Guide {
+func (m *manifest) guide(entry schemas.PackResource, lint *lang.Lint, deferred bool) *lang.Guide {
 	env, err := lang.NewEnv(entry.Kinds, nil, lint)
 	if err != nil {
 		m.report(m.at, err.Error(), "")
 		return nil
+	}
+	if deferred {
+		env.Defer(nil)
 	}
 	env.Define(&lang.Library{Lets: entry.Let})
 	guide := &lang.Guide{
@@ -188,11 +193,18 @@ func (all Packs) Finalizer(name string) schemas.PackFinalizer {
 	return schemas.PackFinalizer{}
 }
 
+func (p *pack) fields() []schemas.Field {
+	if p.indexed != nil {
+		return p.indexed.Fields
+	}
+	return p.compiled().fields
+}
+
 // fields gives what the packs read of a kind.
 func (all Packs) fields(kind string) (fields []schemas.Field) {
 	for _, p := range all {
 		if p.concerns(kind) {
-			fields = append(fields, projection.Of(kind, p.compiled().fields)...)
+			fields = append(fields, projection.Of(kind, p.fields())...)
 		}
 	}
 	return fields

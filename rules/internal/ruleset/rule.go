@@ -36,10 +36,10 @@ type Rule struct {
 	UnknownWhen, IgnoreWhen, NormalWhen, CriticalWhen, Since, GroupBy, Key *lang.Expr
 
 	Summary, Advice, Deadlock *lang.Template
-	Evidence        []*lang.Expr
-	Cases, Notes    []lang.Remark
-	Labels          map[string]*lang.Template
-	Affects         []*lang.Expr
+	Evidence                  []*lang.Expr
+	Cases, Notes              []lang.Remark
+	Labels                    map[string]*lang.Template
+	Affects                   []*lang.Expr
 	// YieldsTo and Causes leave out rules that are not running.
 	YieldsTo []*Rule
 	Causes   []Cause
