@@ -34,18 +34,19 @@ spec:
 
     cronJob: 'object.metadata.ownerReferences.exists(o, o.kind == "CronJob") && known("CronJob") ? object.owner() : null'
     skippedRun: nextRun(cronJob.spec.schedule, cronJob.spec.timeZone, object.status.startTime)
-    earlierRuns: >
-      cronJob.children().filter(j, has(j.status.completionTime) && has(j.status.startTime))
-        .map(j, j.status.completionTime - j.status.startTime)
+    # How long the longest of the earlier runs took, as a list of one duration or none.
+    longestRun: >
+      cel.bind(took, cronJob.children().filter(j, has(j.status.completionTime) && has(j.status.startTime))
+        .map(j, j.status.completionTime - j.status.startTime), took.size() == 0 ? [] : [took.max()])
     # Running long is no fault in itself, and a Job with a deadline will be ended.
     overlaps: >
       has(object.status.startTime) && !has(object.spec.activeDeadlineSeconds) &&
       cronJob != null && !cronJob.spec.suspend && olderThan(skippedRun, "0s")
     # Some Jobs always overlap their schedule.
     blocksSchedule: >
-      overlaps && cronJob.spec.concurrencyPolicy == "Forbid" && earlierRuns.all(took, olderThan(object.status.startTime, took + took))
+      overlaps && cronJob.spec.concurrencyPolicy == "Forbid" && longestRun.all(took, olderThan(object.status.startTime, took + took))
     # One that blocks nothing must take ten times as long as any other run.
-    hangs: overlaps && earlierRuns.size() > 0 && olderThan(object.status.startTime, seconds(earlierRuns.max().getSeconds() * 10))
+    hangs: overlaps && longestRun.size() > 0 && olderThan(object.status.startTime, seconds(longestRun[0].getSeconds() * 10))
   when: >
     object.status.active > 0 && !object.spec.suspend && !has(object.metadata.deletionTimestamp) &&
     (heldOpen.size() > 0 || blocksSchedule || hangs)
@@ -77,8 +78,8 @@ spec:
       evidence: >
         CronJob {{ cronJob.metadata.name }} has concurrencyPolicy Forbid,
         and has started nothing since its run of {{ string(skippedRun) }} fell due
-    - when: (blocksSchedule || hangs) && earlierRuns.size() > 0
-      evidence: Earlier runs took at most {{ earlierRuns.max() }}
+    - when: (blocksSchedule || hangs) && longestRun.size() > 0
+      evidence: Earlier runs took at most {{ longestRun[0] }}
   causedBy:
     # A pod that is being deleted is not active, so it is not what the Job runs on for.
     - of: >

@@ -64,13 +64,13 @@ spec:
       evidence: "{{ item }} has more than one budget, so it can never be evicted"
       advice: Change the budgets' selectors so that each pod has only one.
     - when: drain.unhealthy.size() > 0
-      evidence: "Under the same budget and not Ready: {{ drain.unhealthy.map(pod, pod.namespacedName()).distinct().brief() }}"
+      evidence: "Under the same budget and not Ready: {{ drain.unhealthy.map(pod, pod.namespacedName()).brief() }}"
     - when: drain.overdue.size() > 0
       evidence: "Still Terminating: {{ drain.overdue.map(pod, pod.namespacedName()).brief() }}"
       advice: "Clear the Terminating pods: the drain waits for each of them."
     - when: drain.shortBudgets.size() > 0
       advice: Repair the unhealthy pods under the budget; it allows evictions again once they are Ready.
-    - when: drain.protected.exists(pod, pod in drain.unhealthy && !(pod in drain.doublyProtected))
+    - when: drain.protected.exists(pod, pod.condition("Ready").status != "True" && !(pod in drain.doublyProtected))
       advice: Set the budget's unhealthyPodEvictionPolicy to AlwaysAllow, so that a pod that is not Ready can be evicted.
     - each: drain.staleBudgets.take(5)
       evidence: The latest change to budget {{ item.namespacedName() }} has not been processed, and until then it refuses evictions
@@ -95,7 +95,7 @@ spec:
     - rule: node-kubelet-stalled
     - {rule: pdb-sync-failed, of: drain.failedBudgets}
     - of: drain.overdue
-    - of: drain.unhealthy
+    - of: drain.longestUnhealthy
   remediations:
     - action: rollout-restart
       target: surging

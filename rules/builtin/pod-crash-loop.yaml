@@ -64,9 +64,10 @@ spec:
     looping: backingOff + unsettled + endedAgain + slow
     worst: looping.sortBy(c, -c.restartCount)[0]
     crash: worst.lastState.terminated
-    events: object.recentEvents().filter(e, e.fieldPath.contains("{" + worst.name + "}"))
+    fieldPath: '"{" + worst.name + "}"'
     probes: >
-      events.filter(e, e.reason == "Unhealthy" && e.message.matches("^(Liveness|Startup)") && e.last >= crash.startedAt - duration("30m"))
+      object.recentEvents().filter(e, e.reason == "Unhealthy" && (e.message.startsWith("Liveness") || e.message.startsWith("Startup")) &&
+        e.fieldPath.contains(fieldPath) && e.last >= crash.startedAt - duration("30m"))
 
     # Nothing records when a loop began, so it is worked back from the last crash.
     born: '[object.metadata.creationTimestamp, object.status.startTime].max()'
@@ -84,8 +85,8 @@ spec:
     estimate: 'lasted >= age ? born : crashed - seconds(lasted)'
     # A container that a probe kills may restart with no back-off, but it leaves a steady series of events.
     series: >
-      neverRested || has(worst.state.waiting) ? [] : events.filter(e, e.reason in ["Killing", "BackOff"] &&
-        e.count >= 3 && e.last >= crash.startedAt && (e.last - e.first).getSeconds() <= e.count * 600)
+      neverRested || has(worst.state.waiting) ? [] : object.recentEvents().filter(e, e.reason in ["Killing", "BackOff"] &&
+        e.fieldPath.contains(fieldPath) && e.count >= 3 && e.last >= crash.startedAt && (e.last - e.first).getSeconds() <= e.count * 600)
     began: '([estimate] + series.map(e, e.first) + (worst in slow ? slowSince[worst.name] : [])).min()'
     ready: object.condition("ContainersReady")
   when: pod.active && troubled && looping.size() > 0

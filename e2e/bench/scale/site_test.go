@@ -40,6 +40,8 @@ type site struct {
 	bus     *bus.Bus
 	writer  *objects.Writer
 	written int
+	// added counts the objects that are not the healthy cluster's.
+	added int
 
 	mu   sync.Mutex
 	view schemas.View
@@ -110,6 +112,14 @@ func (s *site) put(object synth.Object) {
 	s.write(schemas.EventObjectUpdated, refTo(object), s.trimmed(object))
 }
 
+// add puts objects that are new.
+func (s *site) add(objects ...synth.Object) {
+	s.added += len(objects)
+	for _, object := range objects {
+		s.put(object)
+	}
+}
+
 func (s *site) write(eventType string, ref schemas.ObjectRef, data []byte) {
 	s.written++
 	envelope := bus.Envelope{
@@ -140,8 +150,8 @@ func (s *site) judged() clusters.Status {
 			s.b.Fatal(rule.Error)
 		}
 	}
-	if status.Objects != s.cluster.Len() || len(status.Warnings) > 0 {
-		s.b.Fatalf("the worker has %d objects of %d, and warns %q", status.Objects, s.cluster.Len(), status.Warnings)
+	if status.Objects != s.cluster.Len()+s.added || len(status.Warnings) > 0 {
+		s.b.Fatalf("the worker has %d objects of %d, and warns %q", status.Objects, s.cluster.Len()+s.added, status.Warnings)
 	}
 	return status
 }

@@ -9,6 +9,8 @@ import (
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
+const kubeletVersion = "v1.34.3"
+
 func nodeName(i int) string { return fmt.Sprintf("node-%04d", i) }
 func nodeIP(i int) string   { return fmt.Sprintf("10.20.%d.%d", i/250, i%250+1) }
 
@@ -37,7 +39,7 @@ func (Cluster) Node(i int) *core.Node {
 			},
 			NodeInfo: core.NodeSystemInfo{
 				MachineID: digest("machine", i)[:32], BootID: string(uid("boot", nodeName(i))), KernelVersion: "6.8.0",
-				OSImage: "Ubuntu 24.04 LTS", ContainerRuntimeVersion: "containerd://2.0.4", KubeletVersion: "v1.34.3",
+				OSImage: "Ubuntu 24.04 LTS", ContainerRuntimeVersion: "containerd://2.0.4", KubeletVersion: kubeletVersion,
 				OperatingSystem: "linux", Architecture: "amd64",
 			},
 		},

@@ -1,4 +1,4 @@
-// Package synth makes healthy clusters of any size, with objects as large as real ones, for benchmarks.
+// Package synth makes clusters of any size for benchmarks: healthy ones, with objects as large as real ones, and sick ones.
 // The same size always gives the same objects.
 package synth
 

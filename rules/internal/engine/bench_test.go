@@ -11,15 +11,11 @@ import (
 
 	"github.com/unstick-dev/unstick/internal/testkit/synth"
 	"github.com/unstick-dev/unstick/rules/internal/packed"
-	"github.com/unstick-dev/unstick/rules/internal/ruleset"
 )
 
 // healthy gives an engine with the built-in rules and a cluster in it, and a way to change its objects.
 func healthy(b *testing.B, cluster synth.Cluster) (e *Engine, put func([]byte)) {
-	rules, err := ruleset.Compile(ruleset.Manifests{}, ruleset.Options{})
-	if err != nil {
-		b.Fatal(err)
-	}
+	rules := builtinRules(b)
 	e = New(rules, Options{})
 	e.SetView(viewOf(rules, nil))
 	var packer packed.Packer

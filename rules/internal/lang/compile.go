@@ -126,7 +126,7 @@ func (e *Env) plan(tree *ast.AST, root ast.Expr) *Expr {
 		e.compiling.Lock()
 		defer e.compiling.Unlock()
 		part := ast.NewCheckedAST(ast.NewAST(root, tree.SourceInfo()), tree.TypeMap(), tree.ReferenceMap())
-		return e.cel.PlanProgram(part, programOptions(e.cel, root)...)
+		return e.cel.PlanProgram(part, programOptions(e.cel, tree, root, e.lets)...)
 	})
 	return expr
 }

@@ -2,101 +2,159 @@ package lang
 
 import (
 	"fmt"
-	"math/bits"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
-	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/interpreter"
-	"k8s.io/apiserver/pkg/cel/library"
+	"github.com/google/cel-go/parser"
 )
 
-// costLimit bounds one evaluation of one rule on one object, in CEL's units of about one operation.
-const costLimit = 1_000_000
-
-// maxWeight bounds one value, in items or tens of bytes.
-const maxWeight = 100_000
+const (
+	// costLimit bounds one evaluation of one rule on one object, in units of about one operation.
+	costLimit = 1_000_000
+	// maxRange bounds what lists.range() gives.
+	maxRange = 100_000
+	// sortingFactor stands for the logarithm of a list's length.
+	sortingFactor = 10
+)
 
 // ErrCostLimit is the error of an evaluation that did too much.
 var ErrCostLimit = fmt.Errorf("it exceeds the cost limit of %d; narrow what it loops over", costLimit)
 
-// cheapFunctions neither loop nor build large values.
-var cheapFunctions = []string{
-	operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.Conditional, operators.Equals, operators.NotEquals,
-	operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals, operators.In, operators.Index,
-	operators.Subtract, operators.Multiply, operators.Divide, operators.OptSelect, operators.OptIndex,
-	"size", "startsWith", "endsWith", "orValue", "hasValue", "duration", "seconds", "condition", "node", "owner",
-	entryFunction, knownFunction, olderThanFunction,
+func (*Scope) limit() uint64 { return costLimit }
+
+// spend stops the program at the limit, as CEL's own meter does.
+func (s *Scope) spend(cost uint64) {
+	if s.Cost += cost; s.Cost > s.limit() {
+		panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded, Message: ErrCostLimit.Error()})
+	}
 }
 
-// programOptions meters an expression unless its text alone bounds its work.
-// Metering triples the time, and the first clauses of a rule run on every change.
-func programOptions(env *cel.Env, root ast.Expr) []cel.ProgramOption {
-	bounded := true
-	ast.PreOrderVisit(root, ast.NewExprVisitor(func(expr ast.Expr) {
-		switch expr.Kind() {
-		case ast.ComprehensionKind, ast.MapKind, ast.StructKind:
-			bounded = false
-		case ast.ListKind:
-			bounded = bounded && !slices.ContainsFunc(expr.AsList().Elements(), func(item ast.Expr) bool { return item.Kind() != ast.LiteralKind })
-		case ast.CallKind:
-			bounded = bounded && slices.Contains(cheapFunctions, expr.AsCall().FunctionName())
-		}
-	}))
-	options := []cel.ProgramOption{cel.EvalOptions(cel.OptOptimize)}
-	if bounded {
-		return options
+var (
+	// flatFunctions take no longer for a larger operand.
+	flatFunctions = []string{
+		operators.LogicalAnd, operators.LogicalOr, operators.Conditional, operators.Index, operators.OptSelect, operators.OptIndex,
+		"size", "dyn", "type", "first", "last", "or", "orValue", "hasValue", "value", "optional.of", entryFunction,
 	}
-	return append(options, cel.CustomDecoratorV2(guardGrowth(env)), cel.CostTracking(&estimator{}), cel.CostLimit(costLimit), priceSorting(env))
+	// buildingFunctions take as long as their result is large.
+	buildingFunctions = []string{"take", "slice", "brief", "lists.range"}
+	// comparisons take no longer than their shorter operand.
+	comparisons = []string{
+		operators.Equals, operators.NotEquals, operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals, "startsWith", "endsWith",
+	}
+)
+
+// meter charges for each turn of a loop, and for each value that a step goes through; the rest is bounded by the text.
+// CEL's own meter triples the time of every step, and takes time that grows with the square of a loop's length.
+func (p *planner) meter(expr ast.Expr) {
+	switch expr.Kind() {
+	case ast.ComprehensionKind:
+		loop := expr.AsComprehension()
+		// Conditions pass over about half of it.
+		price := 1 + steps(loop.LoopStep())/2
+		p.wrap(loop.LoopCondition(), func(goesOn interpreter.InterpretableV2) interpreter.InterpretableV2 {
+			return standIn{goesOn, func(frame *interpreter.ExecutionFrame) ref.Val {
+				scopeOf(frame).spend(price)
+				return goesOn.Exec(frame)
+			}}
+		})
+	case ast.ListKind, ast.MapKind, ast.StructKind:
+		p.chargeFor(expr, 1)
+	case ast.CallKind:
+		p.meterCall(expr)
+	}
 }
 
-// priceSorting replaces CEL's price, which is for a worst case of n² comparisons that Go's sort does not have.
-func priceSorting(env *cel.Env) cel.ProgramOption {
-	price := func(args []ref.Val, _ ref.Val) *uint64 {
-		size := weight(args[len(args)-1])
-		return new(size * uint64(bits.Len64(size)))
-	}
-	var prices []interpreter.CostTrackerOption
-	functions := env.Functions()
-	for _, name := range []string{"sort", "@sortByAssociatedKeys"} {
-		for _, overload := range functions[name].OverloadDecls() {
-			prices = append(prices, interpreter.OverloadCostTracker(overload.ID(), price))
-		}
-	}
-	return cel.CostTrackerOptions(prices...)
-}
-
-// estimator adds to Kubernetes' prices those of joins, and of lists that share their items.
-type estimator struct{ library.CostEstimator }
-
-func (e *estimator) CallCost(function, overload string, args []ref.Val, result ref.Val) *uint64 {
-	_, isMethod := methods[function]
-	_, givesList := result.(traits.Lister)
+func (p *planner) meterCall(expr ast.Expr) {
+	function, operands, factor := expr.AsCall().FunctionName(), operandsOf(expr.AsCall()), uint64(1)
 	switch {
-	case givesList && isMethod:
-		return new(weight(result))
-	case givesList && function == operators.Add:
-		if _, appending := args[0].(traits.MutableLister); appending {
-			return new(weight(args[1]))
-		}
-		return new(weight(result))
-	case function == "brief" || function == "take" || function == operators.Add && overload != overloads.AddString:
-		return new(weight(result))
-	case function == "scaledUp" || function == "scaledDown":
-		return new(weight(args[0]))
+	case slices.Contains(flatFunctions, function), strings.HasPrefix(function, listFunction):
+		return
+	case slices.Contains(comparisons, function) && slices.ContainsFunc(operands, isConstant):
+		return
+	case slices.Contains(buildingFunctions, function):
+		operands = []ast.Expr{expr}
+	case function == operators.Add && isAccumulator(operands[0]):
+		// What a loop appends was paid for as it was built.
+		return
+	case function == operators.In:
+		p.meterSearch(operands[1])
+		operands = operands[:1]
+	case function == "sort" || function == "@sortByAssociatedKeys":
+		factor = sortingFactor
+	case searching[function] != nil && operands[1].Kind() == ast.LiteralKind:
+		p.patterns[expr.ID()], _ = literalString(operands[1])
+		factor = searchPrice(p.patterns[expr.ID()])
+	case function == "replace" || function == "join":
+		p.chargeFor(expr, 1)
 	}
-	return e.CostEstimator.CallCost(function, overload, args, result)
+	for _, operand := range operands {
+		p.chargeFor(operand, factor)
+	}
 }
 
-// weight is a value's size with everything in it, and stops counting past maxWeight.
-func weight(value ref.Val) uint64 {
+func (p *planner) meterSearch(container ast.Expr) {
+	if isConstant(container) {
+		return
+	}
+	p.wrap(container, func(inner interpreter.InterpretableV2) interpreter.InterpretableV2 {
+		return standIn{inner, func(frame *interpreter.ExecutionFrame) ref.Val {
+			s := scopeOf(frame)
+			value := s.searchable(inner.Exec(frame))
+			if _, indexed := value.(*objectSet); !indexed && value.Type() == types.ListType {
+				s.spend(s.weigh(value))
+			}
+			return value
+		}}
+	})
+}
+
+// chargeFor makes an expression cost a multiple of its value's weight.
+func (p *planner) chargeFor(expr ast.Expr, factor uint64) {
+	sized := []types.Kind{types.StringKind, types.BytesKind, types.ListKind, types.MapKind, types.DynKind, types.AnyKind, types.OpaqueKind}
+	if isConstant(expr) || isAccumulator(expr) || expr.AsIdent() == scopeVariable || !slices.Contains(sized, p.tree.GetType(expr.ID()).Kind()) {
+		return
+	}
+	p.wrap(expr, func(inner interpreter.InterpretableV2) interpreter.InterpretableV2 {
+		return standIn{inner, func(frame *interpreter.ExecutionFrame) ref.Val {
+			value, s := inner.Exec(frame), scopeOf(frame)
+			s.spend(factor * s.weigh(value))
+			return value
+		}}
+	})
+}
+
+// isConstant is true of what CEL works out once, as long as nothing is wrapped around it.
+func isConstant(expr ast.Expr) bool {
+	return expr.Kind() == ast.LiteralKind ||
+		expr.Kind() == ast.ListKind && !slices.ContainsFunc(expr.AsList().Elements(), func(item ast.Expr) bool { return !isConstant(item) })
+}
+
+func isAccumulator(expr ast.Expr) bool { return expr.AsIdent() == parser.HiddenAccumulatorName }
+
+// steps counts those of an expression, but for the turns of its loops.
+func steps(expr ast.Expr) uint64 {
+	if isConstant(expr) {
+		return 0
+	}
+	count := uint64(1)
+	for _, part := range partsOf(expr) {
+		if expr.Kind() != ast.ComprehensionKind || part.ID() != expr.AsComprehension().LoopStep().ID() {
+			count += steps(part)
+		}
+	}
+	return count
+}
+
+func (s *Scope) weigh(value ref.Val) uint64 { return weight(value, s.limit()) }
+
+// weight is a value's size with everything in it, in items or tens of bytes. It stops counting past a limit.
+func weight(value ref.Val, limit uint64) uint64 {
 	total := uint64(1)
 	switch v := unwrap(value).(type) {
 	case types.String:
@@ -107,89 +165,12 @@ func weight(value ref.Val) uint64 {
 		total += uint64(len(v.doc) / 10)
 	case traits.Iterable:
 		entries, isMap := v.(traits.Mapper)
-		for each := v.Iterator(); total <= maxWeight && each.HasNext() == types.True; {
-			item := each.Next()
-			if total += weight(item); isMap {
-				total += weight(entries.Get(item))
+		for each := v.Iterator(); total <= limit && each.HasNext() == types.True; {
+			item, left := each.Next(), limit-total
+			if total += weight(item, left); isMap {
+				total += weight(entries.Get(item), left)
 			}
 		}
 	}
 	return total
-}
-
-// multiplying functions do work that is the product of their arguments' sizes.
-var multiplying = []string{"replace", "join", "distinct", "sets.contains", "sets.equivalent", "sets.intersects"}
-
-// Anyone can put 1e999999999 in an annotation, and comparing it would write out every digit.
-var hugeQuantity = regexp.MustCompile(`(?s)[eE][-+]?[0-9]{3}|^.{64}`)
-
-// guardGrowth refuses a step that would be enormous. CEL charges for a step only after taking it.
-func guardGrowth(env *cel.Env) interpreter.InterpretableDecoratorV2 {
-	return func(step interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
-		switch s := step.(type) {
-		case interpreter.InterpretableConstructor:
-			return guardedConstructor{s}, nil
-		case interpreter.InterpretableCall:
-			if slices.Contains(multiplying, s.Function()) || s.Function() == "quantity" || s.Function() == "isQuantity" {
-				return guardCall(env, s)
-			}
-		}
-		return step, nil
-	}
-}
-
-type guardedConstructor struct {
-	interpreter.InterpretableConstructor
-}
-
-func (g guardedConstructor) Exec(frame *interpreter.ExecutionFrame) ref.Val {
-	built := g.InterpretableConstructor.Exec(frame)
-	if weight(built) > maxWeight {
-		return types.WrapErr(ErrCostLimit)
-	}
-	return built
-}
-
-func (g guardedConstructor) Eval(variables interpreter.Activation) ref.Val {
-	return g.Exec(interpreter.AsFrame(variables))
-}
-
-func guardCall(env *cel.Env, call interpreter.InterpretableCall) (interpreter.InterpretableV2, error) {
-	bindings, err := env.Functions()[call.Function()].Bindings()
-	if err != nil {
-		return nil, err
-	}
-	for _, binding := range bindings {
-		if binding.Operator != call.Function() {
-			continue
-		}
-		return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), func(args ...ref.Val) ref.Val {
-			switch hugeNumber := strings.HasSuffix(call.Function(), "uantity") && hugeQuantity.MatchString(format(args[0])); {
-			case hugeNumber && call.Function() == "isQuantity":
-				return types.False
-			case hugeNumber:
-				return types.NewErr("the quantity is too long, or its exponent is")
-			case product(call.Function(), args) > 2*costLimit:
-				return types.WrapErr(ErrCostLimit)
-			case len(args) == 1 && binding.Unary != nil:
-				return binding.Unary(args[0])
-			case len(args) == 2 && binding.Binary != nil:
-				return binding.Binary(args[0], args[1])
-			}
-			return binding.Function(args...)
-		}), nil
-	}
-	return nil, fmt.Errorf("no implementation of %s", call.Function())
-}
-
-func product(function string, args []ref.Val) uint64 {
-	switch {
-	case function == "replace":
-		return uint64(strings.Count(format(args[0]), format(args[1]))) * weight(args[2])
-	case function == "distinct":
-		return weight(args[0]) * weight(args[0])
-	case len(args) > 1:
-		return weight(args[0]) * weight(args[1])
-	}
-	return 0
 }

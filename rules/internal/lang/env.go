@@ -37,7 +37,7 @@ var libraries = sync.OnceValues(func() (*cel.Env, error) {
 		cel.EnableMacroCallTracking(), cel.EnableIdentifierEscapeSyntax(),
 		cel.ParserExpressionSizeLimit(maxExpressionSize), cel.ParserRecursionLimit(maxExpressionDepth),
 		cel.ASTValidators(cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateRegexLiterals()),
-		ext.Strings(ext.StringsVersion(5)), ext.Lists(ext.ListsVersion(3), ext.ListsMaxRangeSize(maxWeight)), ext.Sets(ext.SetsVersion(0)),
+		ext.Strings(ext.StringsVersion(5)), ext.Lists(ext.ListsVersion(3), ext.ListsMaxRangeSize(maxRange)), ext.Sets(ext.SetsVersion(0)),
 		ext.Bindings(ext.BindingsVersion(0)), ext.TwoVarComprehensions(ext.TwoVarComprehensionsVersion(0)),
 		library.Quantity(), library.SemverLib(library.SemverVersion(1)), library.Lists(library.ListsVersion(0)), library.Regex(),
 	)...)

@@ -2,7 +2,6 @@ package lang
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -76,9 +75,9 @@ var methods = map[string]method{
 		reads: []string{"VolumeAttachment"}, gives: manyOf("VolumeAttachment"), call: joinMany((*mirror.Reader).Attachments),
 	},
 	// `o.events()` gives its Events of either API, newest first, with type, reason, message, count, first, last, source and fieldPath.
-	"events": {reads: []string{"Event"}, gives: eventList, call: events},
+	"events": {reads: []string{"Event"}, gives: eventList, call: allEvents(false)},
 	// `o.recentEvents()` gives the same, but an empty list when unstick cannot see Events.
-	"recentEvents": {reads: []string{"Event"}, gives: eventList, call: recentEvents},
+	"recentEvents": {reads: []string{"Event"}, gives: eventList, call: allEvents(true)},
 	// `o.condition(type)` gives a condition's status, reason, message, since and observedGeneration. The status is "" when there is no such condition.
 	"condition": {arguments: []int{1}, gives: func(*shape) *shape { return api().condition }, call: condition},
 	// `o.ref()` gives text such as "Pod shop/web-0", which is also how an object reads in {{ }}.
@@ -161,9 +160,11 @@ func (s *Scope) many(found []*mirror.Object, err error, as *shape) ref.Val {
 	if err != nil {
 		return types.WrapErr(err)
 	}
-	items := make([]ref.Val, len(found))
+	s.Cost += uint64(len(found))
+	items, records := make([]ref.Val, len(found)), make([]record, len(found))
 	for i, object := range found {
-		items[i] = s.object(object, as.element)
+		records[i] = record{doc: object.Doc, shape: as.element, object: object, scope: s}
+		items[i] = &records[i]
 	}
 	return list(items)
 }
@@ -183,28 +184,6 @@ func pods(from *record, state string, gives *shape) ref.Val {
 	}
 	found, err := from.scope.Reader.Pods(from.object, state)
 	return from.scope.many(found, err, gives)
-}
-
-func events(from *record, _ string, gives *shape) ref.Val {
-	found, err := from.scope.Reader.Events(from.object)
-	if err != nil {
-		return types.WrapErr(err)
-	}
-	if len(found) == 0 {
-		return list(nil)
-	}
-	return read(from.scope.pack(found), gives)
-}
-
-// recentEvents does without Events that are not in view. While they are only out of date, it has no answer.
-func recentEvents(from *record, _ string, gives *shape) ref.Val {
-	found := events(from, "", gives)
-	if err, failed := found.(error); failed {
-		if unknown, is := errors.AsType[*mirror.Unknown](err); is && !unknown.Stale {
-			return list(nil)
-		}
-	}
-	return found
 }
 
 func condition(from *record, conditionType string, gives *shape) ref.Val {

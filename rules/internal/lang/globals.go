@@ -137,7 +137,6 @@ func declareKind(suffix string, gives *shape) []cel.EnvOption {
 func allOfKind(s *Scope, args []ref.Val) ref.Val {
 	kind := kinds.Canonical(format(args[0]))
 	found, err := s.Reader.Objects(kind, format(args[1]))
-	s.Cost += uint64(len(found))
 	return s.many(found, err, listOf(cmp.Or(api().byKind[kind], api().custom)))
 }
 

@@ -30,15 +30,59 @@ func eventTargetKey(event *Object) Key {
 	return ownerKey(target, target.Get("namespace").Text())
 }
 
-// Events gives an object's events, newest first. Those of an earlier object of the same name are left out.
-func (r *Reader) Events(o *Object) ([]Event, error) {
+// Sieve picks events by their words, so that the others wake nobody. It does not see their counts and times.
+type Sieve struct {
+	// Name is the same only for sieves that pass the same events.
+	Name   string
+	Passes func(*Event) bool
+}
+
+// sieves are those that have been used. The first has the relation siftedEvents.
+type sieves struct {
+	all       []*Sieve
+	relations map[string]relation
+}
+
+func (s *sieves) topic(sieve *Sieve, target Key) Topic {
+	if sieve == nil {
+		return Topic{eventsOf, target}
+	}
+	own, used := s.relations[sieve.Name]
+	if !used {
+		own = siftedEvents + relation(len(s.all)) //nolint:gosec // There is at most one for each loop in a rule.
+		s.all, s.relations[sieve.Name] = append(s.all, sieve), own
+	}
+	return Topic{own, target}
+}
+
+func (s *Mirror) touchSieves(event *Object) {
+	if event.Kind != "Event" || event.Gone() || len(s.sieves.all) == 0 {
+		return
+	}
+	words, topic := wordsOf(event), Topic{siftedEvents, eventTargetKey(event)}
+	for _, sieve := range s.sieves.all {
+		if sieve.Passes(&words) {
+			s.touched(topic)
+		}
+		topic.relation++
+	}
+}
+
+// Events gives an object's events, newest first: those that pass a sieve, or with nil all.
+// Those of an earlier object of the same name are left out.
+func (r *Reader) Events(o *Object, sieve *Sieve) ([]Event, error) {
 	// The events of cluster-scoped objects are kept in the default namespace.
 	if err := r.need("Event", cmp.Or(o.Namespace, "default")); err != nil {
 		return nil, err
 	}
 	annotations := o.Doc.Get("metadata", "annotations")
+	r.Depend(r.store.sieves.topic(sieve, o.Key))
 	var events []Event
-	for _, event := range r.members(Topic{eventsOf, o.Key}, nil) {
+	var words Event
+	for _, event := range r.collect(Topic{eventsOf, o.Key}, func(event *Object) bool {
+		words = wordsOf(event)
+		return sieve == nil || sieve.Passes(&words)
+	}) {
 		uid := eventTarget(event).Get("uid").Text()
 		// A kubelet gives its node's name as the uid, and a static pod's config hash.
 		if o.Is(uid) || o.Kind == "Node" && uid == o.Name ||
@@ -58,13 +102,31 @@ func readEvent(event *Object) Event {
 	if last.Before(first) {
 		last = first
 	}
-	return Event{
-		Type: doc.Get("type").Text(), Reason: doc.Get("reason").Text(),
-		Message: cmp.Or(doc.Get("message").Text(), doc.Get("note").Text()),
-		Count:   max(series.Get("count").Int(), doc.Get("count").Int(), doc.Get("deprecatedCount").Int(), 1),
-		First:   first, Last: last,
-		Source: cmp.Or(doc.Get("source", "component").Text(), doc.Get("deprecatedSource", "component").Text(),
-			doc.Get("reportingComponent").Text(), doc.Get("reportingController").Text()),
-		FieldPath: eventTarget(event).Get("fieldPath").Text(),
+	whole := wordsOf(event)
+	whole.First, whole.Last = first, last
+	whole.Count = max(series.Get("count").Int(), doc.Get("count").Int(), doc.Get("deprecatedCount").Int(), 1)
+	return whole
+}
+
+// wordsOf reads all but an event's count and times, in one pass. Most events are read no further.
+func wordsOf(event *Object) (words Event) {
+	var reporter string
+	for field, value := range event.Doc.Fields() {
+		switch field {
+		case "type":
+			words.Type = value.Text()
+		case "reason":
+			words.Reason = value.Text()
+		case "message", "note":
+			words.Message = cmp.Or(words.Message, value.Text())
+		case "source", "deprecatedSource":
+			words.Source = cmp.Or(words.Source, value.Get("component").Text())
+		case "reportingComponent", "reportingController":
+			reporter = cmp.Or(reporter, value.Text())
+		case "involvedObject", "regarding":
+			words.FieldPath = cmp.Or(words.FieldPath, value.Get("fieldPath").Text())
+		}
 	}
+	words.Source = cmp.Or(words.Source, reporter)
+	return words
 }

@@ -21,7 +21,6 @@ func (r *Reader) Pods(o *Object, state string) ([]*Object, error) {
 		return nil, err
 	}
 	inState := func(pod *Object) bool { return state == "" || PodState(pod) == state }
-	neighbours := Topic{inNamespace, Key{Kind: "Pod", Namespace: namespace}}
 	switch selector := o.Doc.Get("spec", "selector"); o.Kind {
 	case "Node":
 		// Its own index, so that asking for the few unsettled pods does not depend on the many running ones.
@@ -30,15 +29,19 @@ func (r *Reader) Pods(o *Object, state string) ([]*Object, error) {
 		}
 		return r.members(Topic{podsOf, o.Key}, inState), nil
 	case "PersistentVolumeClaim":
+		if state != "" && state != running {
+			return r.members(Topic{usersInState, Key{state, o.Namespace, o.Name}}, nil), nil
+		}
 		return r.members(Topic{podsOf, o.Key}, inState), nil
 	case "Namespace":
-		return r.members(neighbours, inState), nil
+		return r.members(Topic{inNamespace, Key{Kind: "Pod", Namespace: namespace}}, inState), nil
 	case "PodDisruptionBudget":
-		return r.members(neighbours, func(pod *Object) bool { return inState(pod) && covers(o, pod) }), nil
+		return r.selected(namespace, demands(o), func(pod *Object) bool { return inState(pod) && covers(o, pod) }), nil
 	case "Service":
-		return r.members(neighbours, func(pod *Object) bool {
-			return inState(pod) && !isEmpty(selector) && hasLabels(pod.Doc, selector)
-		}), nil
+		if isEmpty(selector) {
+			return nil, nil
+		}
+		return r.selected(namespace, labelsIn(selector), func(pod *Object) bool { return inState(pod) && hasLabels(pod.Doc, selector) }), nil
 	}
 	earlier := len(r.Topics)
 	pods, err := r.ownedPods(o, set{}, 0)
@@ -48,6 +51,7 @@ func (r *Reader) Pods(o *Object, state string) ([]*Object, error) {
 	}
 	pods = slices.DeleteFunc(pods, func(pod *Object) bool { return !inState(pod) })
 	Sort(pods)
+	r.Longest = max(r.Longest, len(pods))
 	return pods, err
 }
 
@@ -68,7 +72,7 @@ func (s *Mirror) touchDeployments(o *Object) {
 }
 
 // Backend gives one workload whose pods a Service would select, or else one pod that it selects, or nil.
-// An answer depends on that object alone, so only a Service that selects nothing is woken by its neighbours.
+// An answer depends on that object alone, so only a Service that selects nothing is woken, by neighbours with one of its labels.
 func (r *Reader) Backend(service *Object) (*Object, error) {
 	selector := service.Doc.Get("spec", "selector")
 	if isEmpty(selector) {
@@ -81,13 +85,13 @@ func (r *Reader) Backend(service *Object) (*Object, error) {
 		} else if !known {
 			continue
 		}
-		// Most are named like their workload, which spares each of a namespace's Services a search of all its workloads.
+		// Most are named like their workload, which spares their namespace an index of labels.
 		if o := r.store.objects[Key{kind, service.Namespace, service.Name}]; o != nil && hasLabels(podOf(o), selector) {
 			return r.Peek(o.Key), nil
 		}
-		neighbours := neighboursOf(kind, service.Namespace)
+		index, upkeep := r.store.narrowest(kind, service.Namespace, labelsIn(selector))
 		var first *Object
-		for o := range r.store.indexes[neighbours] {
+		for o := range r.store.indexes[index] {
 			if (first == nil || o.Name < first.Name) && hasLabels(podOf(o), selector) {
 				first = o
 			}
@@ -95,12 +99,12 @@ func (r *Reader) Backend(service *Object) (*Object, error) {
 		if first != nil {
 			return r.Peek(first.Key), nil
 		}
-		searched = append(searched, neighbours)
+		searched = append(searched, index, upkeep)
 	}
 	r.Topics = append(r.Topics, searched...)
-	for _, neighbours := range searched {
+	for _, topic := range searched {
 		// What a dump left out may be a workload that is scaled to zero.
-		if kind := neighbours.key.Kind; !r.Complete(kind, service.Namespace) {
+		if kind := topic.key.Kind; !r.Complete(kind, service.Namespace) {
 			return nil, &Unknown{Kind: kind}
 		}
 	}
@@ -116,15 +120,6 @@ func podOf(o *Object) packed.Value {
 		return o.Doc.Get("spec", "jobTemplate", "spec", "template")
 	}
 	return o.Doc.Get("spec", "template")
-}
-
-// Budgets gives the disruption budgets that cover a pod.
-func (r *Reader) Budgets(pod *Object) ([]*Object, error) {
-	if err := r.need("PodDisruptionBudget", pod.Namespace); err != nil {
-		return nil, err
-	}
-	budgets := Topic{inNamespace, Key{Kind: "PodDisruptionBudget", Namespace: pod.Namespace}}
-	return r.members(budgets, func(budget *Object) bool { return covers(budget, pod) }), nil
 }
 
 // Claims gives the volume claims that a pod uses and that exist.
@@ -148,53 +143,4 @@ func (r *Reader) Attachments(o *Object) ([]*Object, error) {
 		return nil, err
 	}
 	return r.members(Topic{attachmentsOf, o.Key}, nil), nil
-}
-
-// covers applies a budget's selector. No selector covers nothing; an empty one covers everything, except in v1beta1.
-func covers(budget, pod *Object) bool {
-	selector := budget.Doc.Get("spec", "selector")
-	if !selector.Exists() || isEmpty(selector) && budget.Doc.Get("apiVersion").Text() == "policy/v1beta1" {
-		return false
-	}
-	for requirement := range selector.Get("matchExpressions").Items() {
-		if !meets(pod.Doc.Get("metadata", "labels", requirement.Get("key").Text()), requirement) {
-			return false
-		}
-	}
-	return hasLabels(pod.Doc, selector.Get("matchLabels"))
-}
-
-func meets(label, requirement packed.Value) bool {
-	listed := false
-	for value := range requirement.Get("values").Items() {
-		listed = listed || label.Exists() && value.Text() == label.Text()
-	}
-	switch requirement.Get("operator").Text() {
-	case "In":
-		return listed
-	case "NotIn":
-		return !listed
-	case "Exists":
-		return label.Exists()
-	case "DoesNotExist":
-		return !label.Exists()
-	}
-	return false
-}
-
-func hasLabels(doc, wanted packed.Value) bool {
-	labels := doc.Get("metadata", "labels")
-	for key, value := range wanted.Fields() {
-		if label := labels.Get(key); !label.Exists() || label.Text() != value.Text() {
-			return false
-		}
-	}
-	return true
-}
-
-func isEmpty(fields packed.Value) bool {
-	for range fields.Fields() {
-		return false
-	}
-	return true
 }

@@ -15,24 +15,30 @@ func TestOnlyAServiceThatSelectsNothingIsWokenByItsNeighbours(t *testing.T) {
 	store.SetView(schemas.View{Kinds: []schemas.KindView{
 		{Kind: "Deployment", State: schemas.KindCurrent}, {Kind: "Pod", State: schemas.KindCurrent},
 	}}, false)
-	put := func(kind, name, spec string) {
-		doc, err := new(packed.Packer).Pack([]byte(`{"kind":"` + kind + `","metadata":{"namespace":"shop","name":"` + name + `"},"spec":` + spec + `}`))
+	put := func(kind, name, app, spec string) {
+		doc, err := new(packed.Packer).Pack([]byte(`{"kind":"` + kind + `","metadata":{"namespace":"shop","name":"` + name +
+			`","labels":{"app":"` + app + `"}},"spec":` + spec + `}`))
 		if err != nil || store.Put(doc) != nil {
 			t.Fatal("cannot store", name, err)
 		}
 	}
-	put("Deployment", "web", `{"template":{"metadata":{"labels":{"app":"web"}}}}`)
+	template := func(app string) string { return `{"template":{"metadata":{"labels":{"app":"` + app + `"}}}}` }
+	put("Deployment", "web", "web", template("web"))
+	put("Pod", "web-1", "web", `{}`)
 	for name, wantWoken := range map[string]bool{"web": false, "slip": true} {
-		put("Service", name, `{"selector":{"app":"`+name+`"}}`)
+		put("Service", name, "", `{"selector":{"app":"`+name+`"}}`)
 		reader := store.Reader()
 		if backend, err := reader.Backend(store.Get(Key{"Service", "shop", name})); err != nil || (backend == nil) != wantWoken {
 			t.Fatalf("the backend of %s is %v: %v", name, backend, err)
 		}
 		for _, kind := range []string{"Pod", "Deployment"} {
-			touched = nil
-			put(kind, "beside-"+name, `{}`)
-			if woken := slices.ContainsFunc(touched, func(topic Topic) bool { return slices.Contains(reader.Topics, topic) }); woken != wantWoken {
-				t.Errorf("a new %s wakes %s: %t", kind, name, woken)
+			for _, app := range []string{"other", name} {
+				touched = nil
+				put(kind, app+"-beside-"+name, app, template(app))
+				woken := slices.ContainsFunc(touched, func(topic Topic) bool { return slices.Contains(reader.Topics, topic) })
+				if woken != (wantWoken && app == name) {
+					t.Errorf("a new %s of %s wakes %s: %t", kind, app, name, woken)
+				}
 			}
 		}
 	}

@@ -77,15 +77,22 @@ type Mirror struct {
 	indexes map[Topic]set
 	// controllers remembers searches of mayControl, by their patterns.
 	controllers map[string][]*Object
-	view        view
-	arrivals    uint64
-	changed     func(*Object)
-	touched     func(Topic)
+	selectorIndex
+	sieves sieves
+	// worked is what Once has kept since the last change.
+	worked   map[any]worked
+	view     view
+	arrivals uint64
+	changed  func(*Object)
+	touched  func(Topic)
 }
 
 // New makes an empty store, which reports each object that changes and each topic that this touches.
 func New(changed func(*Object), touched func(Topic)) *Mirror {
-	return &Mirror{objects: map[Key]*Object{}, indexes: map[Topic]set{}, controllers: map[string][]*Object{}, changed: changed, touched: touched}
+	return &Mirror{
+		objects: map[Key]*Object{}, indexes: map[Topic]set{}, controllers: map[string][]*Object{}, changed: changed, touched: touched,
+		selectorIndex: selectorIndex{map[Key]map[string]bool{}, map[string]map[string]int{}}, sieves: sieves{relations: map[string]relation{}},
+	}
 }
 
 // Len counts the objects.
@@ -137,25 +144,20 @@ func (s *Mirror) update(object *Object, doc packed.Value) {
 		return
 	}
 	var beforeSpace, afterSpace [8]Topic
-	before := topicsOf(object, beforeSpace[:0])
-	s.touchDeployments(object)
-	object.Doc = doc
-	s.touchDeployments(object)
-	after := topicsOf(object, afterSpace[:0])
+	before := s.topicsOf(object, beforeSpace[:0])
+	s.touchUnindexed(object)
+	object.Doc, s.worked = doc, nil
+	s.touchUnindexed(object)
+	after := s.topicsOf(object, afterSpace[:0])
 	for _, topic := range before {
 		if !slices.Contains(after, topic) {
-			if delete(s.indexes[topic], object); len(s.indexes[topic]) == 0 {
-				delete(s.indexes, topic)
-			}
+			s.leave(topic, object)
 			s.touched(topic)
 		}
 	}
 	for _, topic := range after {
 		if !slices.Contains(before, topic) {
-			if s.indexes[topic] == nil {
-				s.indexes[topic.Detached()] = set{}
-			}
-			s.indexes[topic][object] = struct{}{}
+			s.enter(topic, object)
 		} else if topic == mayControl {
 			continue
 		}
@@ -169,6 +171,31 @@ func (s *Mirror) update(object *Object, doc packed.Value) {
 	}
 	s.touched(Topic{objectItself, object.Key})
 	s.changed(object)
+}
+
+// touchUnindexed touches the topics that have no index, for one state of an object.
+func (s *Mirror) touchUnindexed(object *Object) {
+	s.touchDeployments(object)
+	s.touchSieves(object)
+}
+
+func (s *Mirror) enter(topic Topic, object *Object) {
+	members := s.indexes[topic]
+	if members == nil {
+		topic, members = topic.Detached(), set{}
+		s.indexes[topic] = members
+		s.indexOpened(topic)
+	}
+	members[object] = struct{}{}
+}
+
+func (s *Mirror) leave(topic Topic, object *Object) {
+	if members := s.indexes[topic]; members != nil {
+		if delete(members, object); len(members) == 0 {
+			delete(s.indexes, topic)
+			s.indexClosed(topic)
+		}
+	}
 }
 
 // detached copies a key's strings out of the document that they came from, which they would keep alive.

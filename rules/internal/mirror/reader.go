@@ -1,9 +1,9 @@
 package mirror
 
 import (
-	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
 	"github.com/unstick-dev/unstick/schemas"
@@ -21,6 +21,8 @@ type Reader struct {
 	// Without names a kind that counts as not in view while it is out of date. DidWithout is set once that has mattered.
 	Without    string
 	DidWithout bool
+	// Longest is the most objects that one join has given.
+	Longest int
 	// Joined, if set, is told of each object that a join gives.
 	Joined func(*Object)
 }
@@ -30,7 +32,7 @@ func (s *Mirror) Reader() *Reader { return &Reader{store: s} }
 
 // Reset starts another, keeping the buffers.
 func (r *Reader) Reset() {
-	r.Topics, r.Absent, r.SawStale, r.DidWithout = r.Topics[:0], r.Absent[:0], false, false
+	r.Topics, r.Absent, r.SawStale, r.DidWithout, r.Longest = r.Topics[:0], r.Absent[:0], false, false, 0
 }
 
 // Depend notes a topic.
@@ -140,6 +142,11 @@ func (r *Reader) joined(found *Object) *Object {
 // members gives an index's objects that pass a test, in a fixed order.
 func (r *Reader) members(topic Topic, keep func(*Object) bool) []*Object {
 	r.Depend(topic)
+	return r.collect(topic, keep)
+}
+
+// collect is members for a caller that depends on less than the whole index.
+func (r *Reader) collect(topic Topic, keep func(*Object) bool) []*Object {
 	var found []*Object
 	for object := range r.store.indexes[topic] {
 		if keep == nil || keep(object) {
@@ -147,6 +154,7 @@ func (r *Reader) members(topic Topic, keep func(*Object) bool) []*Object {
 		}
 	}
 	Sort(found)
+	r.Longest = max(r.Longest, len(found))
 	return found
 }
 
@@ -157,5 +165,11 @@ func Sort(objects []*Object) {
 
 // Compare orders keys.
 func (k Key) Compare(other Key) int {
-	return cmp.Or(cmp.Compare(k.Kind, other.Kind), cmp.Compare(k.Namespace, other.Namespace), cmp.Compare(k.Name, other.Name))
+	switch {
+	case k.Kind != other.Kind:
+		return strings.Compare(k.Kind, other.Kind)
+	case k.Namespace != other.Namespace:
+		return strings.Compare(k.Namespace, other.Namespace)
+	}
+	return strings.Compare(k.Name, other.Name)
 }

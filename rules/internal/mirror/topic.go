@@ -11,7 +11,7 @@ type Topic struct {
 	key      Key
 }
 
-type relation uint8
+type relation uint32
 
 const (
 	objectItself  relation = iota
@@ -21,12 +21,18 @@ const (
 	ownedBy                // key: the owner
 	podsOf                 // key: a node or claim
 	podsInState            // key: the state as kind, and the node's name
+	usersInState           // key: the state as kind, and the claim's namespace and name
+	labelled               // key: the members' kind and namespace, and a label as name
+	demanding              // key: the keys and the values of the labels that budgets demand, as kind and name, and their namespace
+	keysInUse              // key: a kind and namespace, whose selectorIndex has changed. It has no index
 	finishedUnder          // key: a Deployment. It has no index
 	eventsOf               // key: the object
 	attachmentsOf          // key: a node or volume
 	deleting               // key: the namespace, or else the kind, of objects that are being deleted
 	definitionOf           // key: a custom kind
 	workloadNames          // no key
+	// siftedEvents and all above it stand for one Sieve each. key: the object. They have no index
+	siftedEvents
 )
 
 // mayControl has the workloads that could be an operator. It is touched only when one comes or goes.
@@ -53,7 +59,7 @@ func FindingsOf(rule string) Topic { return Topic{findingsOf, Key{Name: rule}} }
 func (t Topic) Detached() Topic { return Topic{t.relation, t.key.detached()} }
 
 // topicsOf lists the indexes that an object is in.
-func topicsOf(o *Object, topics []Topic) []Topic {
+func (s *Mirror) topicsOf(o *Object, topics []Topic) []Topic {
 	if o.Gone() {
 		return topics
 	}
@@ -66,7 +72,7 @@ func topicsOf(o *Object, topics []Topic) []Topic {
 		}
 	}
 	if o.Kind != "Event" {
-		topics = append(topics, neighboursOf(o.Kind, o.Namespace))
+		topics = s.labelTopics(o, append(topics, neighboursOf(o.Kind, o.Namespace)))
 	}
 	if o.Kind != "Pod" && isDeleted(o) {
 		topics = append(topics, Topic{deleting, Key{Kind: o.Kind}}, Topic{deleting, Key{Namespace: o.Namespace}})
@@ -81,7 +87,12 @@ func topicsOf(o *Object, topics []Topic) []Topic {
 		}
 		for _, claim := range claimsOf(o) {
 			topics = append(topics, Topic{podsOf, claim})
+			if state := PodState(o); state != running {
+				topics = append(topics, Topic{usersInState, Key{state, claim.Namespace, claim.Name}})
+			}
 		}
+	case "PodDisruptionBudget":
+		topics = append(topics, budgetTopic(o.Namespace, demands(o)))
 	case "Deployment", "StatefulSet":
 		topics = append(topics, mayControl)
 	case kinds.Definition:

@@ -1,0 +1,63 @@
+//go:build bench && linux
+
+package scale
+
+import (
+	"flag"
+	"testing"
+	"time"
+
+	"github.com/unstick-dev/unstick/internal/testkit/synth"
+	"github.com/unstick-dev/unstick/internal/testkit/testprog"
+)
+
+var eventRate = flag.Int("events", 2000, "the Events a second that BenchmarkEventStorm offers")
+
+// BenchmarkEventStorm repeats each of the 15,000 Events of 3,000 sick pods, and gives the worker's CPU time for one.
+// No rule asks for those of the first three kinds. The rules of the last two read each Event's time.
+func BenchmarkEventStorm(b *testing.B) {
+	program := testprog.Unstick(b)
+	for _, storm := range []struct {
+		name  string
+		state synth.PodState
+	}{{"crashing", synth.Crashing}, {"unschedulable", synth.Crowded}, {"unpulled", synth.Unpulled}, {"unready", synth.Unready}, {"unmounted", synth.Unmounted}} {
+		b.Run(storm.name, func(b *testing.B) {
+			for b.Loop() {
+				s, sick := newSickSite(b)
+				sick.Deployments("app", 3000 / *divisor, 5, storm.state, sick.Nodes("node", 100))
+				objects := sick.Take()
+				s.add(objects...)
+				w := s.startWorker(program)
+				s.judged()
+				if len(s.incidents()) == 0 {
+					b.Fatal("the pods are not found to be sick")
+				}
+				events, cpu := synth.Repeat(objects), w.CPUSeconds()
+				paced(len(events), time.Second/time.Duration(*eventRate), func(i int) { s.put(events[i]) })
+				s.judged()
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric((w.CPUSeconds()-cpu)*1e6/float64(len(events)), "worker-µs/event")
+				w.stop()
+			}
+		})
+	}
+}
+
+// newSickSite is empty, but for the namespace that sick workloads go into.
+func newSickSite(b *testing.B) (*site, *synth.Sick) {
+	sick := &synth.Sick{Now: time.Now()}
+	sick.Namespace(synth.SickNamespace)
+	return newSite(b, 0), sick
+}
+
+// paced takes steps some time apart, and catches up when it has fallen behind.
+func paced(steps int, apart time.Duration, step func(int)) {
+	began, pace := time.Now(), time.NewTicker(min(apart, 5*time.Millisecond))
+	defer pace.Stop()
+	for i := range steps {
+		for time.Since(began) < time.Duration(i)*apart {
+			<-pace.C
+		}
+		step(i)
+	}
+}

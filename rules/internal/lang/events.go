@@ -1,0 +1,153 @@
+package lang
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/interpreter"
+
+	"github.com/unstick-dev/unstick/rules/internal/mirror"
+)
+
+func allEvents(optional bool) func(*record, string, *shape) ref.Val {
+	return func(from *record, _ string, _ *shape) ref.Val { return eventsOf(from, nil, optional) }
+}
+
+// eventsOf does without Events that are not in view, if they are optional. While they are only out of date, it has no answer.
+func eventsOf(from *record, sieve *mirror.Sieve, optional bool) ref.Val {
+	found, err := from.scope.Reader.Events(from.object, sieve)
+	if unknown, is := errors.AsType[*mirror.Unknown](err); err != nil && !(optional && is && !unknown.Stale) {
+		return types.WrapErr(err)
+	}
+	if len(found) == 0 {
+		return list(nil)
+	}
+	from.scope.Cost += uint64(len(found))
+	return read(from.scope.pack(found), eventList(nil))
+}
+
+// sift gives a loop over an object's events only those whose words could meet its condition.
+// The rule is then not woken by the others, which in a storm are nearly all.
+func (p *planner) sift(loop ast.ComprehensionExpr) {
+	source := loop.IterRange()
+	if let := p.lets.find(source.AsIdent()); let != nil && !p.bound[source.AsIdent()] && let.root.AsCall().Target().AsIdent() == "object" {
+		source = let.root
+	}
+	function := source.AsCall().FunctionName()
+	if function != "events" && function != "recentEvents" {
+		return
+	}
+	sieve, _ := sieveOf(loopCondition(loop), loop.IterVar())
+	if sieve == nil {
+		return
+	}
+	p.wrap(loop.IterRange(), func(whole interpreter.InterpretableV2) interpreter.InterpretableV2 {
+		return standIn{whole, func(frame *interpreter.ExecutionFrame) ref.Val {
+			var from ref.Val = &scopeOf(frame).subject
+			if call, isCall := whole.(interpreter.InterpretableCall); isCall {
+				from = call.Args()[0].Exec(frame)
+			}
+			if object, is := from.(*record); is && object.object != nil {
+				return eventsOf(object, sieve, function == "recentEvents")
+			}
+			return whole.Exec(frame)
+		}}
+	})
+}
+
+// loopCondition gives that of a filter() or exists(): an item for which it is false leaves no trace. Other loops give nil.
+func loopCondition(loop ast.ComprehensionExpr) ast.Expr {
+	switch call := loop.LoopStep().AsCall(); {
+	case loop.HasIterVar2():
+	case call.FunctionName() == operators.Conditional && call.Args()[2].AsIdent() == loop.AccuVar():
+		return call.Args()[0]
+	case call.FunctionName() == operators.LogicalOr && call.Args()[0].AsIdent() == loop.AccuVar():
+		return call.Args()[1]
+	}
+	return nil
+}
+
+var (
+	eventWords = map[string]func(*mirror.Event) string{
+		"type":      func(e *mirror.Event) string { return e.Type },
+		"reason":    func(e *mirror.Event) string { return e.Reason },
+		"message":   func(e *mirror.Event) string { return e.Message },
+		"source":    func(e *mirror.Event) string { return e.Source },
+		"fieldPath": func(e *mirror.Event) string { return e.FieldPath },
+	}
+	wordTests = map[string]func(word, literal string) bool{
+		operators.Equals:    func(a, b string) bool { return a == b },
+		operators.In:        func(a, b string) bool { return a == b },
+		operators.NotEquals: func(a, b string) bool { return a != b },
+		"startsWith":        strings.HasPrefix, "endsWith": strings.HasSuffix, "contains": strings.Contains,
+	}
+)
+
+// sieveOf gives a sieve that stops only events for which a condition is false, or nil. If it is exact, it stops all of those.
+func sieveOf(condition ast.Expr, variable string) (sieve *mirror.Sieve, exact bool) {
+	if condition == nil {
+		return nil, false
+	}
+	call := condition.AsCall()
+	function := call.FunctionName()
+	if !slices.Contains([]string{operators.LogicalNot, operators.LogicalAnd, operators.LogicalOr}, function) {
+		sieve = wordSieve(call, variable)
+		return sieve, sieve != nil
+	}
+	a, exact := sieveOf(call.Args()[0], variable)
+	if function == operators.LogicalNot {
+		if !exact {
+			return nil, false
+		}
+		return &mirror.Sieve{Name: "!" + a.Name, Passes: func(e *mirror.Event) bool { return !a.Passes(e) }}, true
+	}
+	b, alsoExact := sieveOf(call.Args()[1], variable)
+	switch either := function == operators.LogicalOr; {
+	case a != nil && b != nil:
+		return &mirror.Sieve{Name: "(" + a.Name + function + b.Name + ")", Passes: func(e *mirror.Event) bool {
+			if a.Passes(e) == either {
+				return either
+			}
+			return b.Passes(e)
+		}}, exact && alsoExact
+	case either:
+		return nil, false
+	case a != nil:
+		return a, false
+	}
+	return b, false
+}
+
+// wordSieve takes a comparison of one of an event's words with literals.
+func wordSieve(call ast.CallExpr, variable string) *mirror.Sieve {
+	test, operands := wordTests[call.FunctionName()], operandsOf(call)
+	if test == nil || len(operands) != 2 {
+		return nil
+	}
+	field, given := operands[0].AsSelect(), operands[1:]
+	word := eventWords[field.FieldName()]
+	if word == nil || field.IsTestOnly() || field.Operand().AsIdent() != variable {
+		return nil
+	}
+	if call.FunctionName() == operators.In {
+		given = operands[1].AsList().Elements()
+	}
+	var literals []string
+	for _, expr := range given {
+		if literal, is := literalString(expr); is {
+			literals = append(literals, literal)
+		}
+	}
+	if len(literals) == 0 || len(literals) < len(given) {
+		return nil
+	}
+	return &mirror.Sieve{Name: fmt.Sprintf("%s %s %q", field.FieldName(), call.FunctionName(), literals), Passes: func(e *mirror.Event) bool {
+		return slices.ContainsFunc(literals, func(literal string) bool { return test(word(e), literal) })
+	}}
+}

@@ -1,0 +1,161 @@
+package lang
+
+import (
+	"slices"
+	"time"
+
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+	"github.com/google/cel-go/interpreter"
+
+	"github.com/unstick-dev/unstick/rules/internal/mirror"
+)
+
+const (
+	// worthKeeping is the least cost of an answer that is kept for the next object.
+	worthKeeping = 1000
+	// shortList is the most objects in a list that is known by what it holds. A longer one is only known as itself.
+	shortList = 8
+)
+
+// share finds the largest parts with a loop that read one variable alone, such as a CronJob or some budgets.
+// Thousands of objects may lead to the same, and the part is then worked out once for them all.
+func (p *planner) share(expr ast.Expr, sharedBy string) {
+	variables, loops := inputs(expr)
+	if !loops {
+		return
+	}
+	if len(variables) == 1 && variables[0] != "object" && variables[0] != sharedBy {
+		sharedBy = variables[0]
+		p.wrap(expr, func(work interpreter.InterpretableV2) interpreter.InterpretableV2 {
+			return standIn{work, (&sharedPart{work, variables[0]}).exec}
+		})
+	}
+	for _, part := range partsOf(expr) {
+		p.share(part, sharedBy)
+	}
+}
+
+// inputs gives the variables that an expression reads from outside, and says whether it has a loop.
+func inputs(expr ast.Expr) (variables []string, loops bool) {
+	switch {
+	case expr.Kind() == ast.IdentKind && expr.AsIdent() != scopeVariable:
+		return []string{expr.AsIdent()}, false
+	case expr.AsCall().FunctionName() == knownFunction:
+		// It asks about the object's namespace.
+		variables = []string{"object"}
+	}
+	loop, isLoop := expr.AsComprehension(), expr.Kind() == ast.ComprehensionKind
+	for i, part := range partsOf(expr) {
+		inner, innerLoops := inputs(part)
+		for _, name := range inner {
+			// A loop's range and first value are outside it.
+			bound := isLoop && i > 1 && (name == loop.IterVar() || name == loop.IterVar2() || name == loop.AccuVar())
+			if !bound && !slices.Contains(variables, name) {
+				variables = append(variables, name)
+			}
+		}
+		loops = loops || innerLoops
+	}
+	return variables, loops || isLoop
+}
+
+type sharedPart struct {
+	work     interpreter.InterpretableV2
+	variable string
+}
+
+type sharedKey struct {
+	part    *sharedPart
+	now     time.Time
+	objects [shortList]*mirror.Object
+	shape   *shape
+	list    traits.Lister
+}
+
+type sharedAnswer struct {
+	value ref.Val
+	wake  time.Time
+}
+
+func (p *sharedPart) exec(frame *interpreter.ExecutionFrame) ref.Val {
+	s := scopeOf(frame)
+	input, _ := frame.ResolveName(p.variable)
+	key := sharedKey{part: p, now: s.Now}
+	if !key.identify(input) {
+		return p.work.Exec(frame)
+	}
+	answer := mirror.Once(s.Reader, key, func() (sharedAnswer, bool) {
+		wake, cost := s.Wake, s.Cost
+		defer s.WakeAt(wake)
+		s.Wake = time.Time{}
+		value := p.work.Exec(frame)
+		return sharedAnswer{value, s.Wake}, s.Cost-cost >= worthKeeping && !types.IsError(value)
+	})
+	s.WakeAt(answer.wake)
+	return answer.value
+}
+
+// identify reports whether a value is an object or a list of them.
+func (k *sharedKey) identify(value any) bool {
+	switch v := value.(type) {
+	case *record:
+		k.objects[0], k.shape = v.object, v.shape
+		return v.object != nil
+	case traits.Lister:
+		size := sizeOf(v)
+		for i := range min(size, shortList) {
+			item, is := v.Get(types.Int(i)).(*record)
+			if !is || item.object == nil {
+				return false
+			}
+			k.objects[i] = item.object
+		}
+		if size > shortList {
+			k.list = v
+		}
+		return size > 0
+	}
+	return false
+}
+
+func sizeOf(items traits.Sizer) int {
+	size, _ := items.Size().(types.Int)
+	return int(size)
+}
+
+// objectSet is a list of objects that finds one without a search.
+type objectSet struct {
+	traits.Lister
+	members map[*mirror.Object]bool
+}
+
+func (o *objectSet) Contains(value ref.Val) ref.Val {
+	item, is := value.(*record)
+	if !is || item.object == nil {
+		return o.Lister.Contains(value)
+	}
+	return types.Bool(o.members[item.object])
+}
+
+// searchable prepares a long list of objects for `in`, which a loop may ask as often as the list is long.
+func (s *Scope) searchable(value ref.Val) ref.Val {
+	var key sharedKey
+	if !key.identify(value) || key.list == nil {
+		return value
+	}
+	return mirror.Once(s.Reader, key, func() (ref.Val, bool) {
+		set := &objectSet{key.list, map[*mirror.Object]bool{}}
+		s.spend(s.weigh(value))
+		for each := key.list.Iterator(); each.HasNext() == types.True; {
+			item, is := each.Next().(*record)
+			if !is || item.object == nil {
+				return value, false
+			}
+			set.members[item.object] = true
+		}
+		return set, true
+	})
+}
