@@ -20,7 +20,7 @@ spec:
     registry: '[image.find("^(localhost|[^/]*[.:][^/]*)/").replace("/", "")].map(host, host == "" ? "docker.io" : host)[0]'
     # Why the pull failed. While the kubelet backs off, only an event has the registry's answer.
     why: >
-      object.recentEvents().map(e, e.message).filter(m, m.startsWith("Failed to pull image") && m.contains(image))[?0]
+      object.recentEvents().filter(e, e.message.startsWith("Failed to pull image") && e.message.contains(image)).map(e, e.message)[?0]
         .orValue(failing[0].state.waiting.message)
     # The same without the image's name, which must not be mistaken for the error.
     answer: why.replace(image, "")

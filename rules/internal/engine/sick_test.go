@@ -77,9 +77,6 @@ func TestTheWorkOfEachRuleGrowsNoFasterThanASickCluster(t *testing.T) {
 	rules := builtinRules(t)
 	for _, sickness := range synth.Sicknesses {
 		t.Run(sickness.Name, func(t *testing.T) {
-			if sickness.Name == "zone-lost" {
-				t.Skip("each pod is still compared with each lost node")
-			}
 			const size, times = 200, 3
 			small := judged(t, rules, Options{Snapshot: true}, sickness, packAll(t, sickness.Of(size)...)).work()
 			for rule, work := range judged(t, rules, Options{Snapshot: true}, sickness, packAll(t, sickness.Of(size*times)...)).work() {

@@ -17,6 +17,9 @@ import (
 const (
 	// costLimit bounds one evaluation of one rule on one object, in units of about one operation.
 	costLimit = 1_000_000
+	// costPerObject raises that for a rule that a join has given very many objects. It may go through
+	// them a few times however many they are, but not once for each of them.
+	costPerObject = 500
 	// maxRange bounds what lists.range() gives.
 	maxRange = 100_000
 	// sortingFactor stands for the logarithm of a list's length.
@@ -26,11 +29,13 @@ const (
 // ErrCostLimit is the error of an evaluation that did too much.
 var ErrCostLimit = fmt.Errorf("it exceeds the cost limit of %d; narrow what it loops over", costLimit)
 
-func (*Scope) limit() uint64 { return costLimit }
+func (s *Scope) limit() uint64 { return max(costLimit, costPerObject*uint64(s.Reader.Longest)) } //nolint:gosec // It is a length.
+
+func (s *Scope) overspent() bool { return s.Cost > s.limit() }
 
 // spend stops the program at the limit, as CEL's own meter does.
 func (s *Scope) spend(cost uint64) {
-	if s.Cost += cost; s.Cost > s.limit() {
+	if s.Cost += cost; s.overspent() {
 		panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded, Message: ErrCostLimit.Error()})
 	}
 }

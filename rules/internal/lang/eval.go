@@ -19,11 +19,11 @@ import (
 
 // eval fails with *mirror.Unknown when the answer hangs on a kind that is not in view.
 func (x *Expr) eval(s *Scope) (ref.Val, error) {
-	if s.Cost > costLimit {
+	if s.overspent() {
 		return nil, ErrCostLimit
 	}
 	if x = x.compiled(); x.shortcut != nil && !s.Explaining {
-		if holds := x.shortcut(s, ""); s.Cost <= costLimit {
+		if holds := x.shortcut(s, ""); !s.overspent() {
 			return types.Bool(holds), nil
 		}
 		return nil, ErrCostLimit
@@ -37,15 +37,12 @@ func (x *Expr) eval(s *Scope) (ref.Val, error) {
 	if err != nil {
 		return nil, err
 	}
-	value, details, err := program.Eval(s)
-	if details != nil && details.ActualCost() != nil {
-		s.Cost += min(*details.ActualCost(), costLimit+1)
-	}
+	value, _, err := program.Eval(s)
 	if err == nil {
 		return value, nil
 	}
 	if _, cancelled := errors.AsType[interpreter.EvalCancelledError](err); cancelled || errors.Is(err, ErrCostLimit) {
-		s.Cost = costLimit + 1
+		s.Cost = s.limit() + 1
 		return nil, ErrCostLimit
 	}
 	return nil, err
@@ -91,12 +88,12 @@ func (x *Expr) Bool(s *Scope) (bool, error) {
 // PlainlyFalse reports whether a clause with a shortcut is false, so that Bool need not be asked.
 func (x *Expr) PlainlyFalse(s *Scope) bool {
 	if x = x.compiled(); x.shortcut != nil {
-		return !x.shortcut(s, "") && s.Cost <= costLimit
+		return !x.shortcut(s, "") && !s.overspent()
 	}
 	if x.named != nil {
 		// Names that each use the last twice would otherwise double the work with every one.
 		s.Cost++
-		return s.Cost <= costLimit && x.named.PlainlyFalse(s)
+		return !s.overspent() && x.named.PlainlyFalse(s)
 	}
 	return slices.ContainsFunc(x.clauses, func(clause *Expr) bool { return clause.PlainlyFalse(s) })
 }

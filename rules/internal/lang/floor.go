@@ -56,7 +56,7 @@ func (e *Env) highestFloor(tree *ast.AST, parts []ast.Expr) floor {
 	return func(s *Scope) (highest time.Time) {
 		for _, f := range floors {
 			// Names that each use the last twice would otherwise double the work with every one.
-			if s.Cost++; s.Cost > costLimit {
+			if s.Cost++; s.overspent() {
 				break
 			}
 			if moment := f(s); moment.After(highest) {

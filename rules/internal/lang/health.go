@@ -100,7 +100,10 @@ func (g *guided) say(lines []string, template *Template) []string {
 }
 
 // SetPacks says what is known of operators.
-func (s *Scope) SetPacks(packs Packs) { s.packs, s.guides = packs, map[string]*Guide{} }
+func (s *Scope) SetPacks(packs Packs) {
+	s.packs, s.guides = packs, map[string]*Guide{}
+	s.Reader.Forget()
+}
 
 // guide gives nil inside a pack's own expressions, where health() says what the conventions do.
 func (s *Scope) guide(kind string) *Guide {

@@ -127,7 +127,7 @@ func (c shortener) exists(loop ast.ComprehensionExpr) shortcut {
 	ast.PreOrderVisit(step.Args()[1], ast.NewExprVisitor(func(ast.Expr) { price++ }))
 	return func(s *Scope, _ packed.Value) bool {
 		for item := range find(s, "").Items() {
-			if s.Cost += price; s.Cost > costLimit || test(s, item) {
+			if s.Cost += price; s.overspent() || test(s, item) {
 				return true
 			}
 		}
