@@ -33,10 +33,10 @@ spec:
         (object.condition("Initialized").status == "False" ? object.spec.initContainers : object.spec.containers)
           .filter(s, has(s.lifecycle.postStart)).map(s, s.name)
           .filter(name, containers.exists(c, c.name == name && c.state.waiting.reason in ["ContainerCreating", "PodInitializing"]))
-    # What its waiting containers and its newest warnings say.
+    # What its waiting containers and its newest warnings say. A back-off names no error.
     errors: >
       containers.map(c, c.state.waiting.message).filter(message, message != "") +
-      object.recentEvents().filter(e, e.type == "Warning").take(3).map(e, e.message)
+      object.recentEvents().filter(e, e.type == "Warning" && e.reason != "BackOff").take(3).map(e, e.message)
     # The start of a command that shows its logs.
     logs: '"kubectl logs " + object.metadata.name + " -n " + object.metadata.namespace'
 
