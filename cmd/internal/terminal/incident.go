@@ -60,7 +60,12 @@ func (t tree) branch(branch *outline.Branch, label, margin, headline string, imp
 		inside = margin + t.dim.Render("│ ")
 	}
 	t.hanging(label, inside+strings.Repeat(" ", max(lipgloss.Width(label)-lipgloss.Width(inside), 0)), t.bold, headline)
-	t.paragraph(inside, "", t.dim, fmt.Sprintf("%s on %s, %s", example.Rule, names(branch.Findings, count), age(branch.Findings, t.now)))
+	found := example.Rule
+	// A shared cause is on no object that a person could look up.
+	if !example.Shared {
+		found += " on " + names(branch.Findings, count)
+	}
+	t.paragraph(inside, "", t.dim, found+", "+age(branch.Findings, t.now))
 	if words := outline.ImpactLine(impact, namedWorkloads); impact.Down > 0 {
 		t.paragraph(inside, t.bad.Render("Impact:")+" ", t.plain, words)
 	} else if words != "" {

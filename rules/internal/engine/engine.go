@@ -206,10 +206,7 @@ func (e *Engine) mark(object *mirror.Object) {
 	}
 }
 
-func (e *Engine) touch(topic mirror.Topic) {
-	maps.Copy(e.woken, e.watchers[topic])
-	e.impacts.touch(topic)
-}
+func (e *Engine) touch(topic mirror.Topic) { maps.Copy(e.woken, e.watchers[topic]) }
 
 // Advance evaluates what has changed or come due by now, and gives the
 // incidents that opened, changed or resolved. Findings that are due together

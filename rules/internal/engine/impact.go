@@ -19,18 +19,17 @@ const recountEvery = 5 * time.Second
 type tally struct {
 	availability
 	workload *mirror.Object
-	// scope is the workload's when it was counted. A change in topics makes the count outdated.
+	// scope is the workload's when it was counted, and watch has what the count has read.
 	scope     scope
-	topics    []mirror.Topic
+	watch     watch
 	outdated  bool
 	incidents set[*incident]
 }
 
-// impacts keeps the incidents' numbers current. It has subscriptions of its own, so that a number that changes wakes no rule.
+// impacts keeps the incidents' numbers current. Each count has a watch of its own, so that a number that changes wakes no rule.
 type impacts struct {
-	reader   *mirror.Reader
-	tallies  map[*mirror.Object]*tally
-	watchers map[mirror.Topic]set[*tally]
+	reader  *mirror.Reader
+	tallies map[*mirror.Object]*tally
 	// The unchecked incidents, and those with a stake in a changed tally, are assessed again at next.
 	unchecked  set[*incident]
 	changed    set[*tally]
@@ -39,8 +38,7 @@ type impacts struct {
 
 func newImpacts(store *mirror.Mirror) impacts {
 	return impacts{
-		reader: store.Reader(), tallies: map[*mirror.Object]*tally{}, watchers: map[mirror.Topic]set[*tally]{},
-		unchecked: set[*incident]{}, changed: set[*tally]{},
+		reader: store.Reader(), tallies: map[*mirror.Object]*tally{}, unchecked: set[*incident]{}, changed: set[*tally]{},
 	}
 }
 
@@ -48,13 +46,6 @@ func newImpacts(store *mirror.Mirror) impacts {
 func (m *impacts) read() *mirror.Reader {
 	m.reader.Reset()
 	return m.reader
-}
-
-func (m *impacts) touch(topic mirror.Topic) {
-	for t := range m.watchers[topic] {
-		t.outdated = true
-		m.changed.add(t)
-	}
 }
 
 // outdate is for a change of view, which no topic covers.
@@ -80,26 +71,9 @@ func (m *impacts) schedule(now time.Time) {
 	m.wake = m.next
 }
 
-func (m *impacts) subscribe(t *tally, topics []mirror.Topic) {
-	if slices.Equal(t.topics, topics) {
-		return
-	}
-	for _, topic := range t.topics {
-		if delete(m.watchers[topic], t); len(m.watchers[topic]) == 0 {
-			delete(m.watchers, topic)
-		}
-	}
-	t.topics = make([]mirror.Topic, len(topics))
-	for n, topic := range topics {
-		if t.topics[n] = topic.Detached(); m.watchers[topic] == nil {
-			m.watchers[t.topics[n]] = set[*tally]{}
-		}
-		m.watchers[topic].add(t)
-	}
-}
-
-// hold makes these the tallies that an incident has a stake in, and drops those that no incident has any more.
-func (m *impacts) hold(i *incident, stakes map[*tally]stake) {
+// setStakes also drops the tallies that no incident has any more.
+func (e *Engine) setStakes(i *incident, stakes map[*tally]stake) {
+	m := &e.impacts
 	for t := range i.stakes {
 		if _, kept := stakes[t]; kept {
 			continue
@@ -108,7 +82,7 @@ func (m *impacts) hold(i *incident, stakes map[*tally]stake) {
 			m.changed.add(t)
 			continue
 		}
-		m.subscribe(t, nil)
+		e.silence(&t.watch)
 		delete(m.tallies, t.workload)
 		delete(m.changed, t)
 	}
@@ -125,10 +99,14 @@ func (e *Engine) tallyOf(workload *mirror.Object) *tally {
 	if t == nil {
 		t = &tally{workload: workload, scope: e.scopes.of(workload.Key, workload), outdated: true, incidents: set[*incident]{}}
 		m.tallies[workload] = t
+		t.watch.task = func() {
+			t.outdated = true
+			m.changed.add(t)
+		}
 	}
 	if t.outdated {
 		t.availability, t.outdated = e.measure(m.read(), workload), false
-		m.subscribe(t, m.reader.Topics)
+		e.subscribe(&t.watch, m.reader.Topics)
 	}
 	return t
 }
@@ -247,7 +225,7 @@ func (e *Engine) impactOf(i *incident, stakes map[*tally]stake) (impact schemas.
 
 // assess gives an incident's impact now. While a kind is out of date for a moment, as at every restart, what was last said stands.
 func (e *Engine) assess(i *incident) schemas.Impact {
-	e.impacts.hold(i, e.stakesOf(i, i.members, ""))
+	e.setStakes(i, e.stakesOf(i, i.members, ""))
 	if i.report.ID != "" && len(e.staleness.since) > len(e.staleness.lasting) {
 		return i.report.Impact
 	}

@@ -3,12 +3,14 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/unstick-dev/unstick/internal/outline"
+	"github.com/unstick-dev/unstick/rules/internal/packed"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -248,5 +250,56 @@ func TestAMistakeInAffectsIsReportedAndHidesNothing(t *testing.T) {
 	w.impactIs("lost: web 0/1")
 	if failures := strings.Join(w.Failures(), "\n"); !strings.Contains(failures, "affects[0]") {
 		t.Errorf("got the failures %q", failures)
+	}
+}
+
+// Whatever the order of changes, an engine that has followed them comes to say what a new one does.
+func TestTheImpactAgreesWithAFreshCount(t *testing.T) {
+	rules := compile(t, map[string]schemas.Override{"*": {ClearAfter: new(schemas.Duration)}}, strandsRule, labelRule, haltedRule)
+	told := func(e *Engine) string {
+		var touched []string
+		for _, incident := range e.Incidents() {
+			for _, s := range incident.Workloads {
+				touched = append(touched, fmt.Sprint(incident.Fingerprint, s.Name, s.Affected))
+			}
+		}
+		slices.Sort(touched)
+		return fmt.Sprint(impactsOf(e.Incidents()), touched)
+	}
+	seen := map[string]bool{}
+	for seed := range uint64(20) {
+		h := history{Rand: rand.New(rand.NewPCG(seed, 0)), objects: map[schemas.ObjectRef]packed.Value{}}
+		w := &world{Engine: New(rules, Options{}), t: t, set: rules, clock: start, labels: map[string]int{}, last: map[int]schemas.Incident{}}
+		w.see(nil)
+		for step := range 60 {
+			pod := replica(h.oneOf("a", "b", "c"), "ReplicaSet/web-1", h.oneOf("n1", "n2"), h.oneOf("ready", "ready", "unready", "pending", "broken", "leaving"))
+			doc := pack(h.oneOf(pod, pod, node(h.oneOf("n1", "n2"), h.oneOf("True", "Unknown"), "2026-01-01T00:00:00Z"), web(h.IntN(4))[0],
+				manifest("ReplicaSet", "web-1", "Deployment/web", h.oneOf("", "", "labels: {halted: x}"), "")))
+			ref := schemas.ObjectRef{APIVersion: doc.Get("apiVersion").Text(), Kind: doc.Get("kind").Text(), Namespace: doc.Get("metadata", "namespace").Text(), Name: doc.Get("metadata", "name").Text()}
+			if h.IntN(5) == 0 && (ref.Kind == "Pod" || ref.Kind == "Node") {
+				delete(h.objects, ref)
+				w.Delete(ref)
+			} else if h.objects[ref] = doc; w.Put(doc) != nil {
+				t.Fatal("cannot put", ref)
+			}
+			if w.run(0); h.IntN(2) == 0 {
+				continue
+			}
+			w.run(2 * recountEvery)
+			fresh := New(rules, Options{Snapshot: true})
+			fresh.SetView(viewOf(rules, nil))
+			for _, doc := range h.objects {
+				if err := fresh.Put(doc); err != nil {
+					t.Fatal(err)
+				}
+			}
+			fresh.Advance(w.clock)
+			if seen[impactsOf(fresh.Incidents())] = true; told(fresh) != told(w.Engine) {
+				t.Fatalf("seed %d, step %d: got %s, want %s", seed, step, told(w.Engine), told(fresh))
+			}
+		}
+	}
+	if len(seen) < 20 {
+		t.Errorf("the histories are too tame to show much: only %d impacts came up", len(seen))
 	}
 }

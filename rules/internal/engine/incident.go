@@ -110,7 +110,7 @@ func (e *Engine) seat(i *incident, members []*finding) {
 func (e *Engine) resolve(i *incident, reason schemas.Resolution, mergedInto string) schemas.Incident {
 	delete(e.grouping.incidents, i.id)
 	delete(e.grouping.reworded, i)
-	e.impacts.hold(i, nil)
+	e.setStakes(i, nil)
 	final := i.report
 	final.Impact = schemas.Impact{}
 	final.ResolvedAt, final.Reason, final.MergedInto, final.Record = e.now, reason, mergedInto, i.record

@@ -77,12 +77,11 @@ func (l *scopeList) admits(key mirror.Key) bool {
 	return true
 }
 
+// add takes a scope that has been admitted.
 func (l *scopeList) add(s scope, affected bool) {
-	if l.admits(s.key) {
-		rendered := s.render()
-		rendered.Affected = affected
-		l.listed = append(l.listed, rendered)
-	}
+	rendered := s.render()
+	rendered.Affected = affected
+	l.listed = append(l.listed, rendered)
 }
 
 // keepAffected takes over what an earlier report says of victims and blockers.
@@ -98,13 +97,21 @@ func (l *scopeList) keepAffected(earlier []schemas.Scope) {
 func (e *Engine) listScopes(report *schemas.Incident, findings []*finding, last schemas.Incident) {
 	namespaces, workloads := newScopeList(), newScopeList()
 	for _, f := range findings {
-		namespaces.add(f.namespace, false)
-		workloads.add(f.workload, false)
+		if namespaces.admits(f.namespace.key) {
+			namespaces.add(f.namespace, false)
+		}
+		if workloads.admits(f.workload.key) {
+			workloads.add(f.workload, false)
+		}
 	}
 	for _, f := range findings {
 		for _, a := range f.affected {
-			namespaces.add(a.namespace, true)
-			workloads.add(e.scopes.of(a.workload, e.store.Get(a.workload)), true)
+			if namespaces.admits(a.namespace.key) {
+				namespaces.add(a.namespace, true)
+			}
+			if workloads.admits(a.workload) {
+				workloads.add(e.scopes.of(a.workload, e.store.Get(a.workload)), true)
+			}
 		}
 	}
 	if slices.ContainsFunc(findings, func(f *finding) bool { return f.affectsUnasked }) {
