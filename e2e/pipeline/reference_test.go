@@ -79,13 +79,14 @@ func TestTheReferenceIncidentsLive(t *testing.T) {
 	} {
 		playing.Go(func() { t.Run(c.Name, func(t *testing.T) { c.play(t, hook, restarter) }) })
 	}
+	playing.Go(func() { t.Run("lost-zone", func(t *testing.T) { loseAZone(t, l, hook, overHTTP) }) })
 	playing.Wait()
-	if len(hook.about("", "opened")) != 5 || t.Failed() {
-		t.Fatalf("want five incidents, all resolved, and none for healthy work; got:\n%s", hook)
+	if len(hook.about("", "opened")) != 6 || t.Failed() {
+		t.Fatalf("want six incidents, all resolved, and none for healthy work; got:\n%s", hook)
 	}
 	d.awaitIncidents(0)
-	if cards, issues := len(socket.Messages(""))+len(signed.Messages("")), len(repo.Issues()); cards != 5 || issues != 5 {
-		t.Errorf("%d cards and %d tickets, want five of each", cards, issues)
+	if cards, issues := len(socket.Messages(""))+len(signed.Messages("")), len(repo.Issues()); cards != 6 || issues != 6 {
+		t.Errorf("%d cards and %d tickets, want six of each", cards, issues)
 	}
 }
 

@@ -41,8 +41,7 @@ spec:
     # Newer schedulers do not say which taints.
     unnamedTaints: why.contains("untolerated taint(s)")
     cordons: why.contains("were unschedulable")
-    allLost: >
-      why.matches("available:( [0-9]+ node[(]s[)] had untolerated taint [{]node.kubernetes.io/(unreachable|not-ready): [}][,.])+$")
+    onlyTaints: why.matches("available:( [0-9]+ node[(]s[)] had untolerated taint([(]s[)]| [{][^}]*[}])[,.])+$")
     noNodes: why.contains("no nodes available")
 
     tolerated: object.spec.tolerations.filter(t, !has(t.tolerationSeconds)).map(t, t.key)
@@ -108,12 +107,12 @@ spec:
   causedBy:
     - of: object.claims().filter(c, c.status.phase != "Bound" || has(c.metadata.deletionTimestamp))
     - {rule: node-pod-slots-exhausted, anywhere: true, when: slots}
-    # A lost node explains the pods that have had nowhere to go since soon after, and any pod once no other node is left.
+    # A lost node explains the pods that have had nowhere to go since soon after, and those that nothing but taints keeps off the nodes.
     - rule: node-not-ready
       anywhere: true
       when: >
         why.matches("node.kubernetes.io/(unreachable|not-ready)|untolerated taint[(]s[)]") &&
-        (allLost ||
+        (onlyTaints ||
           scheduled.since >= cause.condition("Ready").since && scheduled.since - duration("1h") < cause.condition("Ready").since) &&
         object.spec.nodeSelector.all(key, cause.metadata.labels[key] == object.spec.nodeSelector[key]) &&
         cause.spec.taints.all(t, t.effect == "PreferNoSchedule" || t.key.matches(passing) || toleratesAll || t.key in tolerated)

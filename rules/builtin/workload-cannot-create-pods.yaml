@@ -45,6 +45,9 @@ spec:
     address: why.find("[a-z0-9-]+[.][a-z0-9-]+[.]svc").split(".")
     service: 'unanswered && address.size() == 3 ? lookup("Service", address[1], address[0]) : null'
     backends: 'service == null ? [] : service.pods()'
+    # What should make the webhook's pods, while it has none. That may be this very workload.
+    servers: 'service == null || backends.size() > 0 ? [] : [service.backend()].filter(b, b != null).map(b, b.workload())'
+    makers: servers.filter(s, s.kind != "Deployment") + servers.filter(s, s.kind == "Deployment").map(s, s.children()).flatten()
   when: '!has(object.metadata.deletionTimestamp) && short && (reported || refused)'
   # A quota often refuses one pod until another has finished.
   normalWhen: '!reported && why.contains("quota") && !olderThan(lastSuccess, "5m")'
@@ -86,6 +89,7 @@ spec:
     - of: backends.filter(p, !has(p.metadata.deletionTimestamp) && p.condition("Ready").status != "True")
     # A pod that keeps crashing is Ready now and then. Naming its rule would keep this one from explaining a node without a network.
     - of: backends.filter(p, !has(p.metadata.deletionTimestamp) && p.status.containerStatuses.exists(c, c.restartCount > 0))
+    - of: makers
     - {rule: webhook-unavailable, anywhere: true, when: 'unanswered && cause.webhooks.exists(w, webhook == "webhook \"" + w.name + "\"")'}
   groupBy: 'why.contains("exceeded quota") ? object.metadata.namespace + " " + why.find("exceeded quota: [^,]+") : ""'
   deadlock: >

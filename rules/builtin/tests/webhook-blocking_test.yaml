@@ -62,3 +62,31 @@ spec:
   steps:
     - after: 15m
       expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: a webhook that blocks its own pods is a deadlock
+spec:
+  rules: [webhook-blocking]
+  objects:
+    - {kind: Service, metadata: {name: policy, namespace: policy}, spec: {selector: {app: policy}}}
+    - kind: ReplicaSet
+      metadata: {name: policy, namespace: policy, generation: 1}
+      spec: {replicas: 1, template: {metadata: {labels: {app: policy}}}}
+      status: &refused
+        observedGeneration: 1
+        conditions:
+          - type: ReplicaFailure
+            status: 'True'
+            reason: FailedCreate
+            lastTransitionTime: now
+            message: 'failed calling webhook "policy.example": Post "https://policy.policy.svc:443/": no endpoints available'
+    - {kind: ReplicaSet, metadata: {name: web, namespace: a, generation: 1}, spec: {replicas: 1}, status: *refused}
+  steps:
+    - after: 15m
+      incidents: 1
+      expect:
+        - rule: webhook-blocking
+          object: Webhook/policy.example
+          mentions: [ReplicaSet policy/policy is itself what it waits for, set its failurePolicy to Ignore, exempt namespace policy]

@@ -23,9 +23,12 @@ func tellDeadlock(report *schemas.Incident, ordered []*finding) {
 	for f := cut.circle; f != nil && f != cut && f.share == nil && len(loop) <= maxLoopSteps; f = f.cause {
 		loop = append(loop, fmt.Sprintf("%d. %s", len(loop), f.report.Summary))
 	}
+	if len(loop) == 2 {
+		loop = []string{"This is a deadlock: " + cut.report.Object.String() + " is itself what it waits for"}
+	}
 	report.Title = "Deadlock: " + report.Title
 	// A restored finding has been told with these words.
 	if !strings.HasPrefix(root.Advice, cut.deadlock) {
-		root.Evidence, root.Advice = append(loop, root.Evidence...), text.Clip(cut.deadlock+"\n"+root.Advice, maxAdvice)
+		root.Evidence, root.Advice = append(loop, root.Evidence...), text.Clip(strings.TrimSpace(cut.deadlock+"\n"+root.Advice), maxAdvice)
 	}
 }

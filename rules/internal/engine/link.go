@@ -63,7 +63,7 @@ func (g *grouping) chooseCauses(findings []*finding) {
 		for _, f := range findings {
 			f.chosen = g.causeOf(f, func(cause *finding) bool {
 				circular := cause.follows(f)
-				if circular && cause != f && (circles[f] == nil || cause.compare(circles[f]) < 0) {
+				if circular && (cause != f || f.deadlock != "") && (circles[f] == nil || cause.compare(circles[f]) < 0) {
 					circles[f] = cause
 				}
 				return !circular

@@ -188,3 +188,24 @@ func TestFindingsThatAskTheSameShareOneSearch(t *testing.T) {
 		t.Errorf("the pods did not move to the next node: %q", w.told)
 	}
 }
+
+func TestACircleIsHeadedByWhereToCutIt(t *testing.T) {
+	lost := strings.Replace(lostRule, "}'}", "}', causedBy: [{of: 'object.pods()'}]}", 1)
+	stuck := strings.Replace(stuckRule, "[{rule: lost}]", "[{of: 'object.node()'}], deadlock: 'free {{ object.metadata.name }}'", 1)
+	w := newWorld(t, lost, stuck)
+	w.lose(2*time.Hour, "n1")
+	w.put(pod("p1", "n1", "x", w.ago(time.Hour)))
+	w.pass(0, "#1 stuck/p1 lost/n1")
+	for range 2 {
+		got := w.Incidents()[0]
+		if root := got.Findings[0]; got.Title != "Deadlock: pod p1" || !slices.Equal(root.Evidence[1:], []string{"1. pod p1", "2. node n1"}) || root.Advice != "free p1" {
+			t.Errorf("got %q, with %q and %q", got.Title, root.Evidence, root.Advice)
+		}
+		w.restart(node("n1", "Unknown", w.ago(2*time.Hour)), pod("p1", "n1", "x", w.ago(time.Hour)))
+		w.run(0)
+	}
+	w.regain("n1")
+	if w.run(time.Minute); w.last[1].Title != "pod p1" || w.last[1].Findings[0].Advice != "" {
+		t.Errorf("once the circle is broken it reads %+v", w.last[1])
+	}
+}
