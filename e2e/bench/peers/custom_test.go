@@ -29,11 +29,9 @@ const (
 
 // BenchmarkCustomResources starts unstick on one large cluster, before and after it is given many operators' objects.
 func BenchmarkCustomResources(b *testing.B) {
-	program, l := testprog.Unstick(b), lab.New(b, lab.Options{})
-	populate(b, l, 1000)
-	c := &cluster{kubeconfig: l.Kubeconfig, client: l.Client}
+	program, c := testprog.Unstick(b), newCluster(b)
 	without := c.startUp(b, program)
-	addCustomResources(b, l)
+	addCustomResources(b, c.Lab)
 	with := c.startUp(b, program)
 	b.ReportMetric(0, "ns/op")
 	for name, pair := range map[string][2]float64{"first-s": {without.first, with.first}, "peak-MiB": {without.peak, with.peak}} {

@@ -80,6 +80,20 @@ func newPod(owner *apps.ReplicaSet) *core.Pod {
 	return &core.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
 }
 
+func eventName(pod string, n int) string { return fmt.Sprintf("%s.%016x", pod, n) }
+
+// newEvent is a warning that does not amount to trouble, since the pod is Ready.
+func newEvent(pod *core.Pod) *core.Event {
+	now := meta.Now()
+	return &core.Event{
+		ObjectMeta:     meta.ObjectMeta{Name: eventName(pod.Name, 0)},
+		InvolvedObject: core.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, FieldPath: "spec.containers{app}"},
+		Type:           core.EventTypeWarning, Reason: "Unhealthy", Count: 1, FirstTimestamp: now, LastTimestamp: now,
+		Message: `Readiness probe failed: Get "http://10.244.0.7:8080/healthz": context deadline exceeded (Client.Timeout exceeded while awaiting headers)`,
+		Source:  core.EventSource{Component: "kubelet", Host: firstNode}, ReportingController: "kubelet", ReportingInstance: firstNode,
+	}
+}
+
 func ownedBy(kind string, owner meta.Object) []meta.OwnerReference {
 	return []meta.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: owner.GetName(), UID: owner.GetUID(), Controller: new(true)}}
 }

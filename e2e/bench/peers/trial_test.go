@@ -54,14 +54,14 @@ func (c *cluster) begin(t testing.TB, launch contender) *trial {
 	name, deadline := r.linger()
 	time.Sleep(time.Until(deadline) + time.Second)
 	began := time.Now()
-	r.processes = launch(t, c.kubeconfig, webhook.URL)
+	r.processes = launch(t, c.Kubeconfig, webhook.URL)
 	r.first = r.arrival(name).Sub(began)
 	return r
 }
 
 // linger leaves a pod Terminating until the benchmark ends.
 func (r *trial) linger() (name string, deadline time.Time) {
-	ctx, pods := r.t.Context(), r.client.CoreV1().Pods(meta.NamespaceDefault)
+	ctx, pods := r.t.Context(), r.Client.CoreV1().Pods(meta.NamespaceDefault)
 	name = fmt.Sprintf("lag-%x-x", time.Now().UnixMicro())
 	must(pods.Create(ctx, &core.Pod{
 		ObjectMeta: meta.ObjectMeta{Name: name, Finalizers: []string{"example.com/hold"}},
