@@ -79,6 +79,11 @@ func rootCommand(ownsProcess bool) *cobra.Command {
 Start with "unstick demo", which needs no cluster, then "unstick check" on your own.`,
 		Version: buildVersion(), SilenceErrors: true, SilenceUsage: true,
 	}
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		if endless := cmd.Name() == "run" || cmd.Name() == "record"; ownsProcess && !endless {
+			heap.Hurry()
+		}
+	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
@@ -121,13 +126,13 @@ func Main() int {
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	heap.Hurry()
 	return execute(ctx, rootCommand(true), os.Args, os.Stdin, os.Stdout, os.Stderr)
 }
 
 // takeProcess fits the process to `unstick run`. Only that command does so, since a hangup must end the others.
 func takeProcess(ctx context.Context, log *slog.Logger) <-chan os.Signal {
 	go heap.Pace(ctx, log)
+	go heap.Tidy(ctx)
 	hangup := make(chan os.Signal, 1)
 	signal.Notify(hangup, syscall.SIGHUP)
 	return hangup
