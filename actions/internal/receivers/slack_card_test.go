@@ -41,6 +41,26 @@ Incident a`
 	}
 }
 
+func TestSlackShowsASharedCauseAndItsImpact(t *testing.T) {
+	t.Parallel()
+	incident := (&receivertest.Rig{Clock: testclock.NewFakeClock(time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC))}).Incident("a", 0)
+	receivertest.InLostZone(incident)
+	incident.Impact = schemas.Impact{Down: 400, Workloads: []schemas.Availability{{Kind: "Deployment", Namespace: "shop", Name: "web", Desired: 5}}}
+	const want = `🟠 Zone west has stopped reporting
+Warning in prod
+Stuck since 2026-03-01 11:40 UTC (20m ago)
+Impact: 400 workloads down: Deployment shop/web (0 of 5 available) and 399 more
+
+Rule: zone-lost
+
+As a result: Node node-a is not ready (and 299 more like it)
+Affects: Node node-a and 299 more
+`
+	if got := slack.Type().Preview(&receiver.Delivery{Incident: *incident, Now: incident.OpenedAt}); !strings.HasPrefix(got, want) {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
 // FuzzSlackAnyTextMakesACardThatSlackTakes leaves the limits to the fake.
 func FuzzSlackAnyTextMakesACardThatSlackTakes(f *testing.F) {
 	for _, seed := range []string{"", " ", "<", "&", "😀", "\xff", "<!here> <@U1> &lt;!here&gt; https://evil.example "} {

@@ -45,13 +45,15 @@ func (s *suite) linksTo(item Item, path string) {
 	}
 }
 
+// impact is that of a shared cause, which has no object of its own to show.
 func impact(s *suite) {
 	incident := s.Incident("a", 1)
+	InLostZone(incident)
 	incident.Impact = schemas.Impact{Down: 1, Short: 40, Workloads: []schemas.Availability{
 		{Kind: "Deployment", Namespace: "shop", Name: "cart", Desired: 3}, {Kind: "StatefulSet", Namespace: "shop", Name: "db", Available: 2, Desired: 3},
 	}}
 	s.deliver(incident)
-	for _, want := range []string{"1 workload down, 40 short", "Deployment shop/cart (0 of 3 available)", "StatefulSet shop/db (2 of 3 available)", "and 39 more"} {
+	for _, want := range []string{"1 workload down, 40 short", "Deployment shop/cart (0 of 3 available)", "StatefulSet shop/db (2 of 3 available)", "and 39 more", "node-a"} {
 		s.only(true, want)
 	}
 	incident.Impact.Workloads[1].Available = 1

@@ -43,6 +43,17 @@ func (r *Rig) Incident(id string, pods int) *schemas.Incident {
 	return incident
 }
 
+// InLostZone puts a shared cause above an incident's node.
+func InLostZone(incident *schemas.Incident) {
+	zone := schemas.Finding{
+		Rule: "zone-lost", Severity: incident.Severity, Since: incident.Since, Shared: true, Summary: "Zone west has stopped reporting",
+		Object: schemas.ObjectRef{APIVersion: schemas.APIVersion, Kind: "Zone", Name: "west"},
+	}
+	incident.Findings[0].Cause = &schemas.Cause{Rule: zone.Rule, Object: zone.Object}
+	incident.Title, incident.Findings = zone.Summary, append([]schemas.Finding{zone}, incident.Findings...)
+	incident.Counts[zone.Rule], incident.Counts["node-not-ready"], incident.Total = 1, 300, incident.Total+300
+}
+
 // Reroot gives an incident another lost node as its cause, and leaves its severity.
 func Reroot(incident *schemas.Incident, id string) {
 	root := &incident.Findings[0]

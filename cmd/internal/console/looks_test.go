@@ -84,7 +84,26 @@ func busyStages() stages {
 	}
 }
 
+// lostZone has a shared cause, and more workloads down than it lists.
+func lostZone() schemas.Incident {
+	incident := lostNode("prod", "20e5", "n8", 3)
+	zone := schemas.Finding{
+		Rule: "zone-lost", Severity: schemas.SeverityCritical, Since: incident.Since, Shared: true, Summary: "300 of 900 nodes have stopped reporting, in zone west",
+		Object: schemas.ObjectRef{APIVersion: schemas.APIVersion, Kind: "Zone", Name: "west"}, Advice: "Look for what they share.",
+	}
+	incident.Findings[0].Cause = &schemas.Cause{Rule: zone.Rule, Object: zone.Object}
+	incident.Title, incident.Findings = zone.Summary, append([]schemas.Finding{zone}, incident.Findings...)
+	incident.Counts[zone.Rule], incident.Counts[incident.Findings[1].Rule], incident.Total = 1, 300, incident.Total+300
+	incident.Impact.Down, incident.Impact.Short = 3, 400
+	for n := range 20 {
+		name := fmt.Sprint(strings.Repeat("checkout", 1+n%2*6), n)
+		incident.Impact.Workloads = append(incident.Impact.Workloads, schemas.Availability{Kind: "Deployment", Namespace: "shop", Name: name, Available: n / 3, Desired: 9})
+	}
+	return incident
+}
+
 func everyPage(b *tab) {
+	b.site.publish(lostZone(), noon.Add(-40*time.Minute))
 	incident := lostNode("prod", "3fa9", "n7", 0)
 	b.site.publish(incident, incident.OpenedAt)
 	incident = lostNode("prod", "3fa9", "n7", 3)
@@ -94,6 +113,7 @@ func everyPage(b *tab) {
 	for _, c := range [][]string{
 		{"list", "/", "Recently resolved"},
 		{"remedied", "/incidents/prod/3fa9", "ops: thread", "findings Acknowledged by on-call", "11:51:00 Acknowledged by on-call (U0456)", "force-delete-pod approved 3 Pods; by on-call", "Pod shop/web-0 and 2 others", "force-delete-pod succeeded", "Last delivered to ops", "unstick approve 9b31e0f4", "set issueType"},
+		{"zone", "/incidents/prod/20e5", "3 workloads down, 400 short", "0 of 9 available", "300 Nodes", "the worst 20 of 403"},
 		{"resolved", "/incidents/staging/c0de", "Recovered"},
 		{"rules", "/rules", "node-kubelet-stalled"},
 		{"rule", "/rules/node-kubelet-stalled", "A kubelet's heartbeat runs apart", "Parameter minPods: 2"},
