@@ -98,6 +98,9 @@ func (s *Set) List() []schemas.RuleInfo {
 			Name: rule.Name, Description: rule.Spec.Description, Details: rule.Spec.Details, Origin: rule.Origin, Kinds: rule.Spec.Match.Kinds,
 			For: rule.Spec.For, ClearAfter: *rule.Spec.ClearAfter, Severity: rule.Spec.Severity, Params: rule.Spec.Params, Disabled: rule.Disabled,
 		}
+		if rule.Shared() {
+			list[i].Gathers = rule.Spec.Shares.Rules
+		}
 		for _, remedy := range rule.Spec.Remediations {
 			if !slices.Contains(list[i].Actions, remedy.Action) {
 				list[i].Actions = append(list[i].Actions, remedy.Action)

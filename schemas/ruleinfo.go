@@ -23,6 +23,8 @@ type RuleInfo struct {
 	ClearAfter Duration                   `json:"clearAfter"`
 	Severity   Severity                   `json:"severity"`
 	Params     map[string]json.RawMessage `json:"params,omitempty"`
+	// Gathers names the rules whose findings come under this one's shared cause.
+	Gathers []string `json:"gathers,omitempty"`
 	// Actions are the remedies that it can suggest, best first.
 	Actions  []string `json:"actions,omitempty"`
 	Disabled bool     `json:"disabled"`
@@ -39,7 +41,11 @@ func (r RuleInfo) Paragraphs() []string {
 
 // Facts are the rule's settings, a line for each.
 func (r RuleInfo) Facts() []string {
-	facts := []string{"Kinds: " + strings.Join(r.Kinds, ", "), "Fires after: " + r.For.String(), "Severity: " + string(r.Severity)}
+	trigger := "Fires after: " + r.For.String()
+	if r.Gathers != nil {
+		trigger = "Gathers the findings of: " + strings.Join(r.Gathers, ", ")
+	}
+	facts := []string{"Kinds: " + strings.Join(r.Kinds, ", "), trigger, "Severity: " + string(r.Severity)}
 	for _, name := range slices.Sorted(maps.Keys(r.Params)) {
 		facts = append(facts, fmt.Sprintf("Parameter %s: %s", name, r.Params[name]))
 	}

@@ -116,7 +116,11 @@ func rulesReference(t *testing.T, _ []string) string {
 	var index []string
 	var sections strings.Builder
 	for _, rule := range set.List() {
-		index = append(index, markdownRow(fmt.Sprintf("[%[1]s](#%[1]s)", rule.Name), rule.For.String(), rule.Description))
+		wait := rule.For.String()
+		if rule.Gathers != nil {
+			wait = "Shared cause"
+		}
+		index = append(index, markdownRow(fmt.Sprintf("[%[1]s](#%[1]s)", rule.Name), wait, rule.Description))
 		fmt.Fprintf(&sections, "## %s\n\n%s\n\n- %s\n- File: [%[1]s.yaml](../../rules/builtin/%[1]s.yaml)\n\n",
 			rule.Name, strings.Join(rule.Paragraphs(), "\n\n"), strings.Join(rule.Facts(), "\n- "))
 	}
