@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"testing"
 	"time"
@@ -100,4 +101,33 @@ func BenchmarkPodChange(b *testing.B) {
 	}
 	b.ReportMetric(float64(len(changes[0])), "json-bytes")
 	b.ReportMetric(float64(len(doc)), "packed-bytes")
+}
+
+// BenchmarkOtherNews is what one finding that comes and goes costs beside a lost zone with many stuck pods.
+func BenchmarkOtherNews(b *testing.B) {
+	for _, pods := range []int{3000, 30_000} {
+		b.Run(strconv.Itoa(pods), func(b *testing.B) {
+			w := &world{set: compile(b, nil, lostRule, stuckRule, zoneRule), clock: start}
+			w.Engine = New(w.set, Options{})
+			w.see(nil)
+			put := func(object string) { _ = w.Put(pack(object)) }
+			for n := range pods {
+				if n < pods/10 {
+					put(node(fmt.Sprint("a", n), "Unknown", w.ago(time.Hour)))
+				}
+				put(pod(fmt.Sprint("p", n), fmt.Sprint("a", n%(pods/10)), fmt.Sprint("x", n/5), w.ago(time.Hour)))
+			}
+			w.Advance(w.clock)
+			for b.Loop() {
+				put(pod("other", "", "", w.ago(time.Hour)))
+				opened := w.Advance(w.clock)
+				w.deletePods("other")
+				w.Advance(w.clock)
+				w.clock = w.clock.Add(time.Minute)
+				if ended := w.Advance(w.clock); len(opened) != 1 || len(ended) != 1 {
+					b.Fatalf("%d opened and %d ended", len(opened), len(ended))
+				}
+			}
+		})
+	}
 }
