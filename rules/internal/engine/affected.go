@@ -53,6 +53,9 @@ func (e *Engine) askAffects(w *watch) (objects []*mirror.Object, answered bool) 
 	} else if w.standing == unknown && w.failure.isError() {
 		return nil, false
 	}
+	// Whoever sees only one namespace should still learn that a lost node has its pods.
+	e.scope.Reader.Partly = e.store.Sees("Pod", "") != nil
+	defer func() { e.scope.Reader.Partly = false }()
 	for n, expr := range w.rule.Affects {
 		some, err := expr.Objects(e.scope)
 		switch failed := (&failure{field: fmt.Sprintf("affects[%d]", n), err: err}); {

@@ -303,3 +303,19 @@ func TestTheImpactAgreesWithAFreshCount(t *testing.T) {
 		t.Errorf("the histories are too tame to show much: only %d impacts came up", len(seen))
 	}
 }
+
+func TestANodesVictimsAreFoundInTheOneNamespaceInView(t *testing.T) {
+	w := newWorld(t, strandsRule)
+	view := viewOf(w.set, nil)
+	for n, kind := range view.Kinds {
+		if kind.Kind != "Node" {
+			view.Kinds[n].Namespaces = []string{"shop"}
+		}
+	}
+	w.SetView(view)
+	w.put(slices.Concat(twoNodes, web(1, "lost ready"))...)
+	w.run(0)
+	if got, elsewhere := impactsOf(w.IncidentsIn("shop")), w.IncidentsIn("pay"); got != "lost: web 0/1" || len(elsewhere) > 0 {
+		t.Errorf("got %q, and %d incidents in another namespace", got, len(elsewhere))
+	}
+}

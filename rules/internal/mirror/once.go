@@ -23,7 +23,7 @@ func Once[T any](r *Reader, key any, work func() (answer T, keep bool)) T {
 	topics, absent := len(r.Topics), len(r.Absent)
 	answer, keep := work()
 	// What is out of date reads differently from one evaluation to the next.
-	if keep && !r.SawStale && r.Without == "" {
+	if keep && !r.SawStale && r.Without == "" && !r.Partly {
 		if r.store.worked == nil {
 			r.store.worked = map[any]worked{}
 		}

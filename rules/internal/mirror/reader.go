@@ -21,6 +21,8 @@ type Reader struct {
 	// Without names a kind that counts as not in view while it is out of date. DidWithout is set once that has mattered.
 	Without    string
 	DidWithout bool
+	// Partly lets a question about the whole cluster be answered from the namespaces that are in view.
+	Partly bool
 	// Longest is the most objects that one join has given.
 	Longest int
 	// Joined, if set, is told of each object that a join gives.
@@ -41,7 +43,7 @@ func (r *Reader) Depend(topic Topic) { r.Topics = append(r.Topics, topic) }
 // need fails with *Unknown unless a kind is in view and current. The empty namespace asks for the whole cluster.
 func (r *Reader) need(kind, namespace string) error {
 	unknown := r.store.Sees(kind, namespace)
-	if unknown == nil {
+	if unknown == nil || r.Partly && namespace == "" && unknown.OutOfScope && r.store.view.kinds[kind].State == schemas.KindCurrent {
 		return nil
 	}
 	if r.store.view.optional(kind) && !r.store.view.silent {
