@@ -18,7 +18,7 @@ spec:
     progressing: object.condition("Progressing")
     rolling: object.spec.updateStrategy.rollingUpdate
     leaving: object.pods("Terminating")
-    unready: object.pods("Pending") + object.pods("Running").filter(p, p.condition("Ready").status != "True")
+    unready: object.pods("Pending") + object.pods("NotReady")
     blockers: leaving + unready
 
     # A Deployment has its own deadline. Its controller gives the verdict, unless that is not running either.

@@ -61,8 +61,7 @@ func BenchmarkBlockedDrains(b *testing.B) {
 		s.add(objects...)
 		pods := slices.DeleteFunc(objects, func(object synth.Object) bool { _, isPod := object.(*core.Pod); return !isPod })
 		s.measureLateness(program, len(pods), 5*time.Millisecond, func(i int) {
-			// A stride that is prime to their number spreads the changes over nodes and budgets.
-			pod := pods[i*37%len(pods)]
+			pod := pods[i*stride%len(pods)]
 			pod.SetAnnotations(map[string]string{"example.com/change": strconv.Itoa(i)})
 			s.put(pod)
 		})

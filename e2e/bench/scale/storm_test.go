@@ -13,8 +13,8 @@ import (
 
 var eventRate = flag.Int("events", 2000, "the Events a second that BenchmarkEventStorm offers")
 
-// BenchmarkEventStorm repeats each of the 15,000 Events of 3,000 sick pods, and gives the worker's CPU time for one.
-// No rule asks for those of the first three kinds. The rules of the last two read each Event's time.
+// BenchmarkEventStorm gives the worker's CPU time for one Event among 3,000 sick pods. Each of their 15,000 Events
+// happens again, and then as many new ones come with the same words.
 func BenchmarkEventStorm(b *testing.B) {
 	program := testprog.Unstick(b)
 	for _, storm := range []struct {
@@ -32,16 +32,28 @@ func BenchmarkEventStorm(b *testing.B) {
 				if len(s.incidents()) == 0 {
 					b.Fatal("the pods are not found to be sick")
 				}
-				events, cpu := synth.Repeat(objects), w.CPUSeconds()
-				paced(len(events), time.Second/time.Duration(*eventRate), func(i int) { s.put(events[i]) })
-				s.judged()
+				events := synth.Repeat(objects)
+				// A pod's Events do not come together, and so are not evaluated together.
+				offer := func(unit string, write func(synth.Object)) {
+					cpu := w.CPUSeconds()
+					paced(len(events), time.Second/time.Duration(*eventRate), func(i int) { write(events[i*stride%len(events)]) })
+					s.judged()
+					b.ReportMetric((w.CPUSeconds()-cpu)*1e6/float64(len(events)), unit)
+				}
+				offer("µs/repeat", s.put)
+				offer("µs/new", func(event synth.Object) {
+					event.SetName(event.GetName() + ".new")
+					s.add(event)
+				})
 				b.ReportMetric(0, "ns/op")
-				b.ReportMetric((w.CPUSeconds()-cpu)*1e6/float64(len(events)), "worker-µs/event")
 				w.stop()
 			}
 		})
 	}
 }
+
+// stride is a prime, by which to step through objects that were made in order.
+const stride = 37
 
 // newSickSite is empty, but for the namespace that sick workloads go into.
 func newSickSite(b *testing.B) (*site, *synth.Sick) {

@@ -47,7 +47,7 @@ func (s *Sick) pod(name string, owner Object, from core.PodTemplateSpec, state P
 	for i := 0; i < eventsPerPod && state.reason != ""; i++ {
 		add(s, "v1", "Event", SickNamespace, fmt.Sprint(name, ".", i), &core.Event{
 			Type: core.EventTypeWarning, Reason: state.reason, Message: state.message,
-			Count: 20, FirstTimestamp: s.sickAt(), LastTimestamp: s.before(5 * time.Minute),
+			Count: 20, FirstTimestamp: s.sickAt(), LastTimestamp: s.before(time.Duration(1+i) * time.Minute),
 			InvolvedObject: core.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: SickNamespace, Name: name, UID: pod.UID, FieldPath: "spec.containers{app}"},
 		})
 	}

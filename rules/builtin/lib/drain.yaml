@@ -52,9 +52,7 @@ spec:
     # Those that allow no disruption even with every pod healthy.
     strictBudgets: soundBudgets.filter(budget, budget.status.disruptionsAllowed == 0 && !(budget in shortBudgets + staleBudgets))
     # The pods, on any node, that the budgets wait for.
-    unhealthy: >
-      budgets.map(budget, (budget.pods("Pending") + budget.pods("Running")).filter(pod, pod.condition("Ready").status != "True"))
-        .flatten().distinct()
+    unhealthy: budgets.map(budget, budget.pods("Pending") + budget.pods("NotReady")).flatten().distinct()
     # The hundred of them that have been so for longest. One budget may wait for thousands.
     longestUnhealthy: >
       unhealthy.sortBy(pod, string([pod.metadata.creationTimestamp, pod.condition("Ready").since].max()) + pod.metadata.name).take(100)

@@ -92,10 +92,10 @@ func sicknessNamed(name string) synth.Sickness {
 	return synth.Sicknesses[slices.IndexFunc(synth.Sicknesses, func(s synth.Sickness) bool { return s.Name == name })]
 }
 
-func TestAnEventThatNoRuleAsksForWakesNone(t *testing.T) {
+func TestAnEventThatRecursToNoEffectWakesNoRule(t *testing.T) {
 	t.Parallel()
 	rules := builtinRules(t)
-	for _, name := range []string{"crash-many", "pending-many", "daemonset"} {
+	for _, name := range []string{"crash-many", "pending-many", "daemonset", "unready", "shared-volume"} {
 		sickness := sicknessNamed(name)
 		objects := sickness.Of(10)
 		e := judged(t, rules, Options{}, sickness, packAll(t, objects...))
@@ -107,17 +107,22 @@ func TestAnEventThatNoRuleAsksForWakesNone(t *testing.T) {
 	}
 }
 
-func TestABlockedDrainIsWokenOnlyByThePodsOfItsNodeAndBudgets(t *testing.T) {
+func TestABlockedDrainIsWokenOnlyByItsOwnPodsAndThoseThatItsBudgetsWaitFor(t *testing.T) {
 	t.Parallel()
 	sickness := sicknessNamed("drain")
 	objects := sickness.Of(1000)
 	e := judged(t, builtinRules(t), Options{}, sickness, packAll(t, objects...))
 	// Two of the twenty nodes are drained. Every second Deployment has pods on them.
-	for app, want := range map[string]uint64{"guarded-0": 2, "guarded-1": 0} {
+	for _, c := range []struct {
+		app   string
+		phase core.PodPhase
+		want  uint64
+	}{{"guarded-0", core.PodRunning, 0}, {"guarded-1", core.PodPending, 0}, {"guarded-0", core.PodPending, 2}} {
+		app, want := c.app, c.want
 		before := e.stats[sickness.Rule].Evaluations
 		for _, object := range objects {
 			if pod, is := object.(*core.Pod); is && pod.Labels["app"] == app && pod.Spec.NodeName != "host-0" && pod.Spec.NodeName != "host-1" {
-				pod.Annotations = map[string]string{"changed": "yes"}
+				pod.Annotations, pod.Status.Phase = map[string]string{"changed": "yes"}, c.phase
 				putAll(t, e, packAll(t, pod))
 			}
 		}
@@ -150,9 +155,14 @@ func BenchmarkRepeatedEvent(b *testing.B) {
 			sickness := sicknessNamed(name)
 			objects := sickness.Of(3000)
 			e := judged(b, rules, Options{}, sickness, packAll(b, objects...))
-			docs := slices.Concat(packAll(b, synth.Repeat(objects)...), packAll(b, synth.Repeat(objects)...))
-			for i := 0; b.Loop(); i++ {
-				putAll(b, e, docs[i%len(docs):][:1])
+			var docs []packed.Value
+			for ; b.Loop(); docs = docs[1:] {
+				if len(docs) == 0 {
+					b.StopTimer()
+					docs = packAll(b, synth.Repeat(objects)...)
+					b.StartTimer()
+				}
+				putAll(b, e, docs[:1])
 				e.Advance(synth.Now)
 			}
 		})

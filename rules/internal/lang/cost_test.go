@@ -2,9 +2,11 @@ package lang
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
+	"github.com/unstick-dev/unstick/rules/internal/packed"
 )
 
 func TestEachUseOfALargeNameIsPaidFor(t *testing.T) {
@@ -25,6 +27,31 @@ func TestEachUseOfALargeNameIsPaidFor(t *testing.T) {
 		}
 		if uses < 100 || uses > 201 {
 			t.Errorf("%s, of weight 5000, was used %d times within the limit", source, uses)
+		}
+	}
+}
+
+func TestTheLimitAllowsAFewPassesOverALongListButNotOneForEachItem(t *testing.T) {
+	env := podEnv(t)
+	scope, objects := newScope(t)
+	var packer packed.Packer
+	for i := range 20_000 {
+		doc, err := packer.Pack(fmt.Appendf(nil, `{"kind":"Pod","metadata":{"namespace":"large","name":"pod-%d"}}`, i))
+		if err := errors.Join(err, objects.Put(doc)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for body, want := range map[string]error{
+		`p in all && lists.range(50).size() > 0`: nil,
+		`lists.range(all.size()).size() > 0`:     ErrCostLimit,
+	} {
+		expr, issues := env.Compile(`cel.bind(all, objects("Pod", "large"), all.distinct().all(p, `+body+`))`, Bool)
+		if expr == nil {
+			t.Fatal(issues)
+		}
+		scope.Begin(env, objects.Get(mirror.Key{Kind: "Pod", Namespace: "shop", Name: "web-1"}), now)
+		if _, err := expr.Bool(scope); !errors.Is(err, want) || scope.Cost <= costLimit {
+			t.Errorf("%s costs %d, and gives %v", body, scope.Cost, err)
 		}
 	}
 }

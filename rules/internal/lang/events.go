@@ -15,21 +15,71 @@ import (
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
 )
 
+var everyEvent = &mirror.Sieve{Passes: func(*mirror.Event) bool { return true }}
+
+// recurring are the fields that change when an event happens again. Both only grow.
+var recurring = []string{"last", "count"}
+
 func allEvents(optional bool) func(*record, string, *shape) ref.Val {
-	return func(from *record, _ string, _ *shape) ref.Val { return eventsOf(from, nil, optional) }
+	return func(from *record, _ string, _ *shape) ref.Val { return eventsOf(from, everyEvent, optional) }
 }
 
 // eventsOf does without Events that are not in view, if they are optional. While they are only out of date, it has no answer.
 func eventsOf(from *record, sieve *mirror.Sieve, optional bool) ref.Val {
-	found, err := from.scope.Reader.Events(from.object, sieve)
+	found, repeats, err := from.scope.Reader.Events(from.object, sieve)
 	if unknown, is := errors.AsType[*mirror.Unknown](err); err != nil && !(optional && is && !unknown.Stale) {
 		return types.WrapErr(err)
 	}
-	if len(found) == 0 {
-		return list(nil)
+	s, items := from.scope, make([]ref.Val, len(found))
+	s.Cost += uint64(len(found))
+	for i, event := range found {
+		items[i] = &record{doc: s.pack(event), shape: api().event, scope: s, repeats: &repeats}
 	}
-	from.scope.Cost += uint64(len(found))
-	return read(from.scope.pack(found), eventList(nil))
+	return list(items)
+}
+
+// awaitRepeats has the evaluation woken when an event happens again. It does nothing for another record.
+func (r *record) awaitRepeats() {
+	if r.repeats != nil {
+		r.scope.Reader.Depend(*r.repeats)
+	}
+}
+
+// outgrow finds a comparison such as e.last >= since. Once that is true, no repeat of the event can change it.
+func (p *planner) outgrow(expr ast.Expr) {
+	call := expr.AsCall()
+	if function := call.FunctionName(); function != operators.Greater && function != operators.GreaterEquals {
+		return
+	}
+	field := call.Args()[0].AsSelect()
+	variable, name := field.Operand().AsIdent(), field.FieldName()
+	if variable == "" || !slices.Contains(recurring, name) {
+		return
+	}
+	event := func(frame *interpreter.ExecutionFrame) *record {
+		value, _ := frame.ResolveName(variable)
+		if found, is := value.(*record); is && found.repeats != nil {
+			return found
+		}
+		return nil
+	}
+	p.wrap(call.Args()[0], func(other interpreter.InterpretableV2) interpreter.InterpretableV2 {
+		return standIn{other, func(frame *interpreter.ExecutionFrame) ref.Val {
+			if e := event(frame); e != nil {
+				return read(e.doc.Get(name), e.shape.fields[name])
+			}
+			return other.Exec(frame)
+		}}
+	})
+	p.wrap(expr, func(compare interpreter.InterpretableV2) interpreter.InterpretableV2 {
+		return standIn{compare, func(frame *interpreter.ExecutionFrame) ref.Val {
+			result := compare.Exec(frame)
+			if e := event(frame); e != nil && result != types.True {
+				e.awaitRepeats()
+			}
+			return result
+		}}
+	})
 }
 
 // sift gives a loop over an object's events only those whose words could meet its condition.

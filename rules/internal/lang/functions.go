@@ -58,7 +58,7 @@ var methods = map[string]method{
 	// `o.health()` gives what its status says by the conventions and its pack, with state, since, reason, summary, evidence and advice.
 	"health": {gives: func(*shape) *shape { return api().health }, call: healthOf},
 	// `o.pods()` gives the pods of a node, namespace, workload, claim, budget or service.
-	// `o.pods(state)` gives those that are "Terminating", or else in a phase such as "Pending". On a node it is much cheaper than a filter.
+	// `o.pods(state)` gives those that are "Terminating", or else in a phase such as "Pending", or Running and "NotReady". It is much cheaper than a filter.
 	"pods": {
 		on:    append([]string{"Node", "Namespace", "PersistentVolumeClaim", "PodDisruptionBudget", "Service"}, kinds.Workloads...),
 		reads: podOwners, arguments: []int{0, 1}, gives: manyOf("Pod"), call: pods,

@@ -36,6 +36,7 @@ func programOptions(env *cel.Env, tree *ast.AST, root ast.Expr, named *lets) []c
 			p.bound[loop.IterVar()], p.bound[loop.IterVar2()], p.bound[loop.AccuVar()] = true, true, true
 			p.sift(loop)
 		}
+		p.outgrow(expr)
 	}))
 	p.share(root, "")
 	ast.PreOrderVisit(root, ast.NewExprVisitor(p.meter))

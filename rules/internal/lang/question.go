@@ -115,7 +115,7 @@ func (s *Scope) valueAt(path []string) ref.Val {
 func identify(to *strings.Builder, value ref.Val) {
 	switch v := value.(type) {
 	case *record:
-		fmt.Fprintf(to, "r%p,%d:%s", v.object, len(v.doc), v.doc)
+		fmt.Fprintf(to, "r%p,%d:%s", v.object, len(v.doc), v.whole())
 	case *mapping:
 		fmt.Fprintf(to, "m%d:%s", len(v.doc), v.doc)
 	case *types.Optional:

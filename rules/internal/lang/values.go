@@ -57,10 +57,15 @@ type record struct {
 	// object and scope are set for a whole object, which joins start from.
 	object *mirror.Object
 	scope  *Scope
+	// repeats and scope are set for an event.
+	repeats *mirror.Topic
 }
 
 func (r *record) field(name ref.Val) (string, packed.Value) {
 	text, _ := name.(types.String)
+	if r.repeats != nil && slices.Contains(recurring, string(text)) {
+		r.awaitRepeats()
+	}
 	return string(text), r.doc.Get(r.shape.key(string(text)))
 }
 
@@ -86,12 +91,19 @@ func (r *record) Equal(other ref.Val) ref.Val {
 	if same && r.object != nil && that.object != nil {
 		return types.Bool(r.object == that.object)
 	}
-	return types.Bool(same && (r.doc == that.doc || reflect.DeepEqual(r.Value(), that.Value())))
+	return types.Bool(same && (r.whole() == that.whole() || reflect.DeepEqual(r.Value(), that.Value())))
 }
 
 func (r *record) IsZeroValue() bool { return !r.doc.Exists() }
 func (r *record) Type() ref.Type    { return r.shape.celType }
-func (r *record) Value() any        { return r.doc.Native() }
+
+func (r *record) Value() any { return r.whole().Native() }
+
+// whole is for whoever reads all of a record.
+func (r *record) whole() packed.Value {
+	r.awaitRepeats()
+	return r.doc
+}
 
 func (r *record) ConvertToType(to ref.Type) ref.Val { return convertToType(r, to) }
 

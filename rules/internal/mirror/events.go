@@ -30,58 +30,20 @@ func eventTargetKey(event *Object) Key {
 	return ownerKey(target, target.Get("namespace").Text())
 }
 
-// Sieve picks events by their words, so that the others wake nobody. It does not see their counts and times.
-type Sieve struct {
-	// Name is the same only for sieves that pass the same events.
-	Name   string
-	Passes func(*Event) bool
-}
-
-// sieves are those that have been used. The first has the relation siftedEvents.
-type sieves struct {
-	all       []*Sieve
-	relations map[string]relation
-}
-
-func (s *sieves) topic(sieve *Sieve, target Key) Topic {
-	if sieve == nil {
-		return Topic{eventsOf, target}
-	}
-	own, used := s.relations[sieve.Name]
-	if !used {
-		own = siftedEvents + relation(len(s.all)) //nolint:gosec // There is at most one for each loop in a rule.
-		s.all, s.relations[sieve.Name] = append(s.all, sieve), own
-	}
-	return Topic{own, target}
-}
-
-func (s *Mirror) touchSieves(event *Object) {
-	if event.Kind != "Event" || event.Gone() || len(s.sieves.all) == 0 {
-		return
-	}
-	words, topic := wordsOf(event), Topic{siftedEvents, eventTargetKey(event)}
-	for _, sieve := range s.sieves.all {
-		if sieve.Passes(&words) {
-			s.touched(topic)
-		}
-		topic.relation++
-	}
-}
-
-// Events gives an object's events, newest first: those that pass a sieve, or with nil all.
-// Those of an earlier object of the same name are left out.
-func (r *Reader) Events(o *Object, sieve *Sieve) ([]Event, error) {
+// Events gives an object's events, newest first: those that pass a sieve. Those of an earlier object
+// of the same name are left out. The reader depends on their words, order and first times, and on the rest only once it depends on repeats.
+func (r *Reader) Events(o *Object, sieve *Sieve) (events []Event, repeats Topic, err error) {
 	// The events of cluster-scoped objects are kept in the default namespace.
 	if err := r.need("Event", cmp.Or(o.Namespace, "default")); err != nil {
-		return nil, err
+		return nil, repeats, err
 	}
 	annotations := o.Doc.Get("metadata", "annotations")
-	r.Depend(r.store.sieves.topic(sieve, o.Key))
-	var events []Event
+	news, repeats := r.store.sieves.topics(sieve, o.Key)
+	r.Depend(news)
 	var words Event
 	for _, event := range r.collect(Topic{eventsOf, o.Key}, func(event *Object) bool {
 		words = wordsOf(event)
-		return sieve == nil || sieve.Passes(&words)
+		return sieve.Passes(&words)
 	}) {
 		uid := eventTarget(event).Get("uid").Text()
 		// A kubelet gives its node's name as the uid, and a static pod's config hash.
@@ -90,9 +52,11 @@ func (r *Reader) Events(o *Object, sieve *Sieve) ([]Event, error) {
 			events = append(events, readEvent(event))
 		}
 	}
-	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Or(b.Last.Compare(a.Last), b.First.Compare(a.First)) })
-	return events, nil
+	slices.SortStableFunc(events, newestFirst)
+	return events, repeats, nil
 }
+
+func newestFirst(a, b Event) int { return cmp.Or(b.Last.Compare(a.Last), b.First.Compare(a.First)) }
 
 func readEvent(event *Object) Event {
 	doc, series := event.Doc, event.Doc.Get("series")

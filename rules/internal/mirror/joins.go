@@ -14,34 +14,35 @@ func (r *Reader) Node(o *Object) (*Object, error) {
 	return r.Lookup(Key{Kind: "Node", Name: o.Doc.Get("spec", "nodeName").Text()})
 }
 
-// Pods gives the pods of a node, namespace, claim, budget, service or owner: those in one PodState, or with "" all.
+// Pods gives the pods of a node, namespace, claim, budget, service or owner: those in one of PodStates, or with "" all.
 func (r *Reader) Pods(o *Object, state string) ([]*Object, error) {
 	namespace := o.Home()
 	if err := r.need("Pod", namespace); err != nil {
 		return nil, err
 	}
-	inState := func(pod *Object) bool { return state == "" || PodState(pod) == state }
+	inState := func(pod *Object) bool { return isIn(state, pod) }
+	// The few pods in these states have indexes of their own, so that asking for them does not depend on the many that run.
+	stopped := state != "" && state != running && state != notReady
 	switch selector := o.Doc.Get("spec", "selector"); o.Kind {
 	case "Node":
-		// Its own index, so that asking for the few unsettled pods does not depend on the many running ones.
-		if state != "" && state != running {
+		if stopped {
 			return r.members(Topic{podsInState, Key{Kind: state, Name: o.Name}}, nil), nil
 		}
 		return r.members(Topic{podsOf, o.Key}, inState), nil
 	case "PersistentVolumeClaim":
-		if state != "" && state != running {
+		if stopped {
 			return r.members(Topic{usersInState, Key{state, o.Namespace, o.Name}}, nil), nil
 		}
 		return r.members(Topic{podsOf, o.Key}, inState), nil
 	case "Namespace":
 		return r.members(Topic{inNamespace, Key{Kind: "Pod", Namespace: namespace}}, inState), nil
 	case "PodDisruptionBudget":
-		return r.selected(namespace, demands(o), func(pod *Object) bool { return inState(pod) && covers(o, pod) }), nil
+		return r.selected(namespace, demands(o), state, func(pod *Object) bool { return covers(o, pod) }), nil
 	case "Service":
 		if isEmpty(selector) {
 			return nil, nil
 		}
-		return r.selected(namespace, labelsIn(selector), func(pod *Object) bool { return inState(pod) && hasLabels(pod.Doc, selector) }), nil
+		return r.selected(namespace, labelsIn(selector), state, func(pod *Object) bool { return hasLabels(pod.Doc, selector) }), nil
 	}
 	earlier := len(r.Topics)
 	pods, err := r.ownedPods(o, set{}, 0)

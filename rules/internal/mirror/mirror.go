@@ -91,7 +91,7 @@ type Mirror struct {
 func New(changed func(*Object), touched func(Topic)) *Mirror {
 	return &Mirror{
 		objects: map[Key]*Object{}, indexes: map[Topic]set{}, controllers: map[string][]*Object{}, changed: changed, touched: touched,
-		selectorIndex: selectorIndex{map[Key]map[string]bool{}, map[string]map[string]int{}}, sieves: sieves{relations: map[string]relation{}},
+		selectorIndex: selectorIndex{map[Key]map[string]bool{}, map[string]map[string]int{}}, sieves: sieves{places: map[string]int{}},
 	}
 }
 
@@ -145,9 +145,11 @@ func (s *Mirror) update(object *Object, doc packed.Value) {
 	}
 	var beforeSpace, afterSpace [8]Topic
 	before := s.topicsOf(object, beforeSpace[:0])
-	s.touchUnindexed(object)
+	s.touchDeployments(object)
+	was := *object
 	object.Doc, s.worked = doc, nil
-	s.touchUnindexed(object)
+	s.touchDeployments(object)
+	s.touchSieves(was, object)
 	after := s.topicsOf(object, afterSpace[:0])
 	for _, topic := range before {
 		if !slices.Contains(after, topic) {
@@ -171,12 +173,6 @@ func (s *Mirror) update(object *Object, doc packed.Value) {
 	}
 	s.touched(Topic{objectItself, object.Key})
 	s.changed(object)
-}
-
-// touchUnindexed touches the topics that have no index, for one state of an object.
-func (s *Mirror) touchUnindexed(object *Object) {
-	s.touchDeployments(object)
-	s.touchSieves(object)
 }
 
 func (s *Mirror) enter(topic Topic, object *Object) {

@@ -48,13 +48,20 @@ func labelTopic(neighbours Key, l label) Topic {
 
 // labelTopics adds the indexes that a pod is in for its labels, or a workload for those of its template.
 func (x *selectorIndex) labelTopics(o *Object, topics []Topic) []Topic {
-	neighbours := Key{Kind: o.Kind, Namespace: o.Namespace}
-	if keys := x.labelKeys[neighbours]; keys != nil {
+	if keys := x.labelKeys[Key{Kind: o.Kind, Namespace: o.Namespace}]; keys != nil {
 		for key, value := range podOf(o).Get("metadata", "labels").Fields() {
 			if keys[key] {
-				topics = append(topics, labelTopic(neighbours, label{key, value.Text()}))
+				topics = withLabel(o, label{key, value.Text()}, topics)
 			}
 		}
+	}
+	return topics
+}
+
+func withLabel(o *Object, l label, topics []Topic) []Topic {
+	topic := labelTopic(Key{Kind: o.Kind, Namespace: o.Namespace}, l)
+	if topics = append(topics, topic); o.Kind == "Pod" && !serves(o) {
+		topics = append(topics, Topic{unsettled, topic.key})
 	}
 	return topics
 }
@@ -127,16 +134,21 @@ func (s *Mirror) indexLabel(all Topic, key string) {
 	s.labelKeys[all.key][strings.Clone(key)] = true
 	for o := range s.indexes[all] {
 		if value := podOf(o).Get("metadata", "labels", key); value != "" {
-			s.enter(labelTopic(all.key, label{key, value.Text()}), o)
+			for _, topic := range withLabel(o, label{key, value.Text()}, nil) {
+				s.enter(topic, o)
+			}
 		}
 	}
 }
 
-// selected gives the pods that have some labels and pass a test.
-func (r *Reader) selected(namespace string, labels []label, keep func(*Object) bool) []*Object {
+// selected gives the pods in a state that have some labels and pass a test.
+func (r *Reader) selected(namespace string, labels []label, state string, keep func(*Object) bool) []*Object {
 	index, upkeep := r.store.narrowest("Pod", namespace, labels)
 	r.Depend(upkeep)
-	return r.members(index, keep)
+	if index.relation == labelled && state != "" && state != running {
+		index.relation = unsettled
+	}
+	return r.members(index, func(pod *Object) bool { return isIn(state, pod) && keep(pod) })
 }
 
 // Budgets gives the disruption budgets that cover a pod.

@@ -23,6 +23,7 @@ const (
 	podsInState            // key: the state as kind, and the node's name
 	usersInState           // key: the state as kind, and the claim's namespace and name
 	labelled               // key: the members' kind and namespace, and a label as name
+	unsettled              // key: as for labelled, of pods that do not serve
 	demanding              // key: the keys and the values of the labels that budgets demand, as kind and name, and their namespace
 	keysInUse              // key: a kind and namespace, whose selectorIndex has changed. It has no index
 	finishedUnder          // key: a Deployment. It has no index
@@ -31,7 +32,7 @@ const (
 	deleting               // key: the namespace, or else the kind, of objects that are being deleted
 	definitionOf           // key: a custom kind
 	workloadNames          // no key
-	// siftedEvents and all above it stand for one Sieve each. key: the object. They have no index
+	// siftedEvents and all above it stand for a Sieve, two for each. key: the object. They have no index
 	siftedEvents
 )
 
@@ -130,10 +131,31 @@ func claimsOf(pod *Object) []Key {
 	return claims
 }
 
-const running = "Running"
+const (
+	running = "Running"
+	// notReady is a part of running.
+	notReady = "NotReady"
+)
 
-// PodStates are the values of PodState.
-var PodStates = []string{"Pending", running, "Succeeded", "Failed", "Unknown", "Terminating"}
+// PodStates are what pods can be asked for by: the values of PodState, and NotReady.
+var PodStates = []string{"Pending", running, "Succeeded", "Failed", "Unknown", "Terminating", notReady}
+
+// serves is true of nearly every pod: it runs and is Ready.
+func serves(pod *Object) (ready bool) {
+	for condition := range pod.Doc.Get("status", "conditions").Items() {
+		if condition.Get("type").Text() == "Ready" {
+			ready = condition.Get("status").Text() == "True"
+		}
+	}
+	return ready && PodState(pod) == running
+}
+
+func isIn(state string, pod *Object) bool {
+	if state == notReady {
+		return PodState(pod) == running && !serves(pod)
+	}
+	return state == "" || PodState(pod) == state
+}
 
 // PodState is Terminating for a pod that is being deleted, and otherwise its phase.
 func PodState(pod *Object) string {
