@@ -9,13 +9,16 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
 const (
-	// leastHeadroom is the garbage that may gather before a collection is worth its fixed costs.
-	leastHeadroom = 64 << 20
+	// leastHeadroom is the garbage that may gather before a collection is worth its fixed costs, and busyHeadroom that while it gathers fast.
+	leastHeadroom, busyHeadroom = 12 << 20, 32 << 20
+	// collectEvery is how often collecting is cheap enough for memory to matter more.
+	collectEvery = 3 * time.Second
 	// leastHeap is where Go first collects at GOGC=100, and hurriedHeap where it does after Hurry.
 	leastHeap, hurriedHeap = 4 << 20, 64 << 20
 	// runtimeOverhead is for stacks and the runtime's own tables, which count against a limit.
@@ -27,13 +30,15 @@ type heapSize struct {
 	live int64
 	// scanned is the part that holds pointers, which is what a collection takes time over.
 	scanned int64
+	// allocated is all that the process has ever allocated.
+	allocated int64
 }
 
-// gcPercent lets the heap grow by its scanned part, where Go's default is by all of it. Most of this heap
-// is packed objects and NATS's buffers, which cost nothing to mark. At any size, the work of collecting
-// for each byte allocated is then no more than the default's on a heap of pointers.
-func (h heapSize) gcPercent() int {
-	headroom := max(h.scanned, h.live/5, leastHeadroom)
+// gcPercent lets the heap grow by a few seconds of garbage, at the rate of the last cycle. However fast that comes, it grows by
+// only half its scanned part, where Go's default is all of it. Most of this heap is packed objects, which cost nothing to mark.
+func (h heapSize) gcPercent(allocated int64, in time.Duration) int {
+	gathers := int64(float64(allocated) * collectEvery.Seconds() / max(in, time.Millisecond).Seconds())
+	headroom := min(max(gathers, h.scanned/6, h.live/16, leastHeadroom), max(h.scanned/2, h.live/6, busyHeadroom))
 	return int(min(100, headroom*100/max(h.live, 1)))
 }
 
@@ -48,11 +53,12 @@ func (h heapSize) softLimit(container int64) (limit int64, fits bool) {
 func Pace(ctx context.Context, log *slog.Logger) {
 	ownPercent, container := os.Getenv("GOGC") == "", containerLimit()
 	warned := false
-	for awaitGC(ctx) {
+	for before, began := readHeapSize(), time.Now(); awaitGC(ctx); {
 		heap := readHeapSize()
 		if ownPercent {
-			debug.SetGCPercent(heap.gcPercent())
+			debug.SetGCPercent(heap.gcPercent(heap.allocated-before.allocated, time.Since(began)))
 		}
+		before, began = heap, time.Now()
 		if container == 0 {
 			continue
 		}
@@ -65,17 +71,26 @@ func Pace(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// Hurry is for a command that soon ends, and would otherwise collect a dozen times while its heap grows from nothing.
-// It puts the first collection off until there is much to collect.
+// Hurry is for a command that soon ends, and would otherwise collect again and again while its heap is small.
+// It puts each collection off until there is much to collect.
 func Hurry() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	usual := debug.SetGCPercent(100 * hurriedHeap / leastHeap)
+	debug.SetGCPercent(heapSize{}.hurriedPercent())
 	go func() {
-		awaitGC(context.Background())
-		debug.SetGCPercent(usual)
+		for awaitGC(context.Background()) {
+			debug.SetGCPercent(readHeapSize().hurriedPercent())
+		}
 	}()
+}
+
+// hurriedPercent lets the heap reach hurriedHeap, or else double as by default.
+func (h heapSize) hurriedPercent() int {
+	if h.live <= leastHeap {
+		return 100 * hurriedHeap / leastHeap
+	}
+	return int(max(100, (hurriedHeap-h.live)*100/h.live))
 }
 
 // containerLimit is 0 if there is none, or if the user has set GOMEMLIMIT.
@@ -104,7 +119,7 @@ func awaitGC(ctx context.Context) bool {
 }
 
 func readHeapSize() heapSize {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(samples)
-	return heapSize{live: int64(samples[0].Value.Uint64()), scanned: int64(samples[1].Value.Uint64())}
+	return heapSize{live: int64(samples[0].Value.Uint64()), scanned: int64(samples[1].Value.Uint64()), allocated: int64(samples[2].Value.Uint64())}
 }

@@ -9,6 +9,7 @@ import (
 	"runtime/metrics"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/unstick-dev/unstick/internal/testkit/await"
 )
@@ -18,17 +19,30 @@ const mib = 1 << 20
 func TestHeapGrowsByWhatCollectingCosts(t *testing.T) {
 	for name, c := range map[string]struct {
 		heap heapSize
-		want int
+		// perSecond is what the last cycle allocated.
+		perSecond int64
+		want      int
 	}{
-		"empty":              {heapSize{}, 100},
-		"small":              {heapSize{live: 20 * mib, scanned: 5 * mib}, 100},
-		"few pointers":       {heapSize{live: 256 * mib, scanned: 10 * mib}, 25},
-		"large, no pointers": {heapSize{live: 4000 * mib}, 20},
-		"large, half":        {heapSize{live: 4000 * mib, scanned: 2000 * mib}, 50},
-		"large, all":         {heapSize{live: 4000 * mib, scanned: 4100 * mib}, 100},
+		"empty":                    {heapSize{}, 0, 100},
+		"small":                    {heapSize{live: 20 * mib, scanned: 5 * mib}, 500 * mib, 100},
+		"small, at rest":           {heapSize{live: 24 * mib, scanned: 5 * mib}, 0, 50},
+		"few pointers":             {heapSize{live: 160 * mib, scanned: 10 * mib}, 500 * mib, 20},
+		"few pointers, some churn": {heapSize{live: 150 * mib, scanned: 10 * mib}, 5 * mib, 10},
+		"large, no pointers":       {heapSize{live: 4000 * mib}, 5000 * mib, 16},
+		"large, half":              {heapSize{live: 4000 * mib, scanned: 2000 * mib}, 5000 * mib, 25},
+		"large, all":               {heapSize{live: 4000 * mib, scanned: 4000 * mib}, 5000 * mib, 50},
+		"large, all, at rest":      {heapSize{live: 4000 * mib, scanned: 4000 * mib}, 0, 16},
 	} {
-		if got := c.heap.gcPercent(); got != c.want {
+		if got := c.heap.gcPercent(2*c.perSecond, 2*time.Second); got != c.want {
 			t.Errorf("%s: GOGC=%d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestHurriedHeapIsNeverCollectedWhileSmall(t *testing.T) {
+	for live, want := range map[int64]int{0: 1600, 16 * mib: 300, 32 * mib: 100, 500 * mib: 100} {
+		if got := (heapSize{live: live}).hurriedPercent(); got != want {
+			t.Errorf("with %d MiB live GOGC=%d, want %d", live/mib, got, want)
 		}
 	}
 }
