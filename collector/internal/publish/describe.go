@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"hash"
 	"slices"
 	"sync"
 
@@ -19,20 +18,20 @@ const leaderAnnotation = "control-plane.alpha.kubernetes.io/leader"
 
 // reader walks an object once, for its identity and for a digest of all but its heartbeats.
 type reader struct {
-	in     jsontext.Decoder
-	digest hash.Hash
-	err    error
+	in jsontext.Decoder
+	// kept is what the digest is of.
+	kept []byte
+	err  error
 }
 
-var readers = sync.Pool{New: func() any { return &reader{digest: sha256.New()} }}
+var readers = sync.Pool{New: func() any { return new(reader) }}
 
 // describe gives an object's identity and digest, and its resource version.
 func describe(data []byte) (object objects.Held, version string, err error) {
 	r := readers.Get().(*reader)
 	defer readers.Put(r)
 	r.in.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	r.digest.Reset()
-	r.err = nil
+	r.kept, r.err = r.kept[:0], nil
 	r.members(func(name string) {
 		switch name {
 		case "apiVersion":
@@ -54,7 +53,8 @@ func describe(data []byte) (object objects.Held, version string, err error) {
 		return object, "", fmt.Errorf("cannot publish an object: %w", r.err)
 	}
 	object.Kind = kinds.Name(object.APIVersion, object.Kind)
-	copy(object.Digest[:], r.digest.Sum(nil))
+	digest := sha256.Sum256(r.kept)
+	copy(object.Digest[:], digest[:])
 	return object, version, nil
 }
 
@@ -119,7 +119,7 @@ func (r *reader) delimiter() {
 	if r.err == nil {
 		var token jsontext.Token
 		token, r.err = r.in.ReadToken()
-		r.digest.Write([]byte{byte(token.Kind())})
+		r.kept = append(r.kept, byte(token.Kind()))
 	}
 }
 
@@ -132,9 +132,8 @@ func (r *reader) skip() (value jsontext.Value) {
 
 func (r *reader) keep(name string) jsontext.Value {
 	value := r.skip()
-	r.digest.Write(append([]byte(name), 0))
-	r.digest.Write(value)
-	r.digest.Write([]byte{0})
+	r.kept = append(append(r.kept, name...), 0)
+	r.kept = append(append(r.kept, value...), 0)
 	return value
 }
 

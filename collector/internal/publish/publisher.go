@@ -42,7 +42,7 @@ type Publisher struct {
 	announced atomic.Uint64
 
 	mu    sync.Mutex
-	kinds map[string]map[key]held
+	kinds map[string]map[key]*held
 	// apiVersions holds the latest of each kind.
 	apiVersions map[string]string
 	mark        Mark
@@ -51,7 +51,19 @@ type Publisher struct {
 // Mark is a moment between calls of Put.
 type Mark uint32
 
-type key struct{ namespace, name string }
+// key is one string, and held is behind a pointer, since a map is half empty and there is an entry for every object.
+type key string
+
+// keyOf starts with the namespace's length, as a dump may have any byte in a name.
+func keyOf(namespace, name string) key {
+	return key(strconv.Itoa(len(namespace)) + "/" + namespace + name)
+}
+
+func (k key) split() (namespace, name string) {
+	length, both, _ := strings.Cut(string(k), "/")
+	n, _ := strconv.Atoi(length)
+	return both[:n], both[n:]
+}
 
 type held struct {
 	uid    string
@@ -63,19 +75,19 @@ type held struct {
 
 // New publishes one cluster's events.
 func New(sink Sink, cluster string, clock clock.PassiveClock, log *slog.Logger) *Publisher {
-	return &Publisher{sink: sink, cluster: cluster, clock: clock, log: log, kinds: map[string]map[key]held{}, apiVersions: map[string]string{}}
+	return &Publisher{sink: sink, cluster: cluster, clock: clock, log: log, kinds: map[string]map[key]*held{}, apiVersions: map[string]string{}}
 }
 
 // Remember notes an object that the sink already holds.
 func (p *Publisher) Remember(object objects.Held) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.kindOf(object)[key{object.Namespace, object.Name}] = held{uid: object.UID, digest: object.Digest}
+	p.kindOf(object)[keyOf(object.Namespace, object.Name)] = &held{uid: object.UID, digest: object.Digest}
 }
 
-func (p *Publisher) kindOf(object objects.Held) map[key]held {
+func (p *Publisher) kindOf(object objects.Held) map[key]*held {
 	if p.kinds[object.Kind] == nil {
-		p.kinds[object.Kind] = map[key]held{}
+		p.kinds[object.Kind] = map[key]*held{}
 	}
 	p.apiVersions[object.Kind] = cmp.Or(object.APIVersion, p.apiVersions[object.Kind])
 	return p.kinds[object.Kind]
@@ -89,20 +101,20 @@ func (p *Publisher) Put(trimmed []byte) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	kind, at := p.kindOf(object), key{object.Namespace, object.Name}
+	kind, at := p.kindOf(object), keyOf(object.Namespace, object.Name)
 	before, known := kind[at]
 	if known && before.uid != object.UID && before.uid != "" {
 		if err := p.delete(object.Kind, at, version); err != nil {
 			return err
 		}
 	}
-	now := held{uid: object.UID, digest: object.Digest, seen: p.mark, warned: before.warned}
+	now := &held{uid: object.UID, digest: object.Digest, seen: p.mark, warned: known && before.warned}
 	if !known || before.digest != now.digest {
 		trouble, err := p.update(object, version, trimmed)
 		if err != nil {
 			return err
 		}
-		if trouble != "" && !before.warned {
+		if trouble != "" && !now.warned {
 			p.log.Warn(trouble, "object", text.Line(text.Clip(reference(object).String(), 300)), "bytes", len(trimmed))
 		}
 		now.warned = trouble != ""
@@ -129,7 +141,7 @@ func (p *Publisher) update(object objects.Held, version string, data []byte) (tr
 func (p *Publisher) Delete(kind, namespace, name, version string) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.delete(kind, key{namespace, name}, version)
+	return p.delete(kind, keyOf(namespace, name), version)
 }
 
 func (p *Publisher) delete(name string, at key, version string) error {
@@ -137,7 +149,8 @@ func (p *Publisher) delete(name string, at key, version string) error {
 	if !known {
 		return nil
 	}
-	object := objects.Held{Kind: name, Namespace: at.namespace, Name: at.name, APIVersion: p.apiVersions[name], UID: before.uid, Digest: before.digest}
+	object := objects.Held{Kind: name, APIVersion: p.apiVersions[name], UID: before.uid, Digest: before.digest}
+	object.Namespace, object.Name = at.split()
 	data, err := json.Marshal(reference(object))
 	if err == nil {
 		err = p.sink.Write(p.envelope(schemas.EventObjectDeleted, object, version), object, data)
@@ -168,7 +181,8 @@ func (p *Publisher) Sweep(kind string, since Mark, version string) error {
 	}
 	p.mu.Unlock()
 	for _, at := range vanished {
-		if err := p.Delete(kind, at.namespace, at.name, version); err != nil {
+		namespace, name := at.split()
+		if err := p.Delete(kind, namespace, name, version); err != nil {
 			return err
 		}
 	}
