@@ -1,6 +1,7 @@
 package collector
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -8,11 +9,15 @@ import (
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clientdiscovery "k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	registration "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 
 	"github.com/unstick-dev/unstick/internal/bus/clusters"
 	"github.com/unstick-dev/unstick/internal/bus/objects"
+	"github.com/unstick-dev/unstick/internal/kube/discovery"
 	"github.com/unstick-dev/unstick/internal/testkit/await"
 	"github.com/unstick-dev/unstick/internal/testkit/lab"
 	"github.com/unstick-dev/unstick/schemas"
@@ -41,6 +46,32 @@ func brokenAggregatedAPI(s *scene) {
 	if kindIn(view, "ControllerRevision.apps").State != schemas.KindCurrent || kindIn(view, "Missing.example.com").State != schemas.KindNotServed {
 		s.t.Errorf("the other groups have the view %+v", view)
 	}
+	discoveryAgreesWithClientGo(s, s.lab.Config)
+	// A server before 1.30 has only the form that takes a request for each version.
+	discoveryAgreesWithClientGo(s, intercepted(s.lab.Config, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		request.Header.Set("Accept", "application/json")
+		return next.RoundTrip(request)
+	}))
+}
+
+// discoveryAgreesWithClientGo needs a group that fails. It asks again and again, since other cases install kinds meanwhile.
+func discoveryAgreesWithClientGo(s *scene, config *rest.Config) {
+	client := must(clientdiscovery.NewDiscoveryClientForConfig(config))(s.t)
+	await.Until(s.t, "the same kinds as client-go finds, and the same failure", func() bool {
+		lists, err := client.ServerPreferredResources()
+		failed, _ := clientdiscovery.GroupDiscoveryFailedErrorGroups(err)
+		want, got := sets.New[string](), sets.New[string]()
+		for _, list := range lists {
+			for _, r := range list.APIResources {
+				want.Insert(fmt.Sprintln(list.GroupVersion, r.Name, r.Kind, r.Namespaced, []string(r.Verbs)))
+			}
+		}
+		served := must(discovery.All(s.t.Context(), client.RESTClient()))(s.t)
+		for _, r := range served.Resources {
+			got.Insert(fmt.Sprintln(r.GroupVersion(), r.Resource, r.Kind, r.Namespaced, r.Verbs))
+		}
+		return len(got) > 0 && got.Equal(want) && len(failed) > 0 && sets.KeySet(failed).Equal(sets.New(served.Failed...))
+	})
 }
 
 func forbiddenDiscovery(s *scene) {

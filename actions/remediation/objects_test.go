@@ -35,7 +35,7 @@ func (w *world) admin() *cluster.Client {
 }
 
 func (w *world) resource(r ref) dynamic.ResourceInterface {
-	resource, err := w.admin().Resource(r)
+	resource, err := w.admin().Resource(w.ctx, r)
 	w.must(err)
 	return resource
 }

@@ -11,7 +11,6 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 
@@ -98,7 +97,7 @@ func MissingRights(ctx context.Context, options Options, namespace string) (miss
 		return nil, err
 	}
 	rights := p.Rights(func(name string) (kinds.Kind, bool) {
-		kind, unknown := cluster.Discover(name)
+		kind, unknown := cluster.Discover(ctx, name)
 		if unknown != nil {
 			err = fmt.Errorf("cannot find the kind %s, which remediation.allow names, in the cluster: %w", name, unknown)
 		}
@@ -110,10 +109,9 @@ func MissingRights(ctx context.Context, options Options, namespace string) (miss
 	for _, rule := range rights {
 		var lacked []string
 		for _, verb := range rule.Verbs {
-			review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: access(rule, verb, namespace)}}
-			if review, err = cluster.Authorization.SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{}); err != nil {
+			if allowed, err := cluster.Allowed(ctx, access(rule, verb, namespace)); err != nil {
 				return nil, fmt.Errorf("cannot ask which rights the credentials have: %w", err)
-			} else if !review.Status.Allowed {
+			} else if !allowed {
 				lacked = append(lacked, verb)
 			}
 		}

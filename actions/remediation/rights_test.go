@@ -27,7 +27,7 @@ func (w *world) gateway() ref {
 	var created inspect.Object
 	w.must(created.UnmarshalJSON(w.json(`{apiVersion: @.example/v1, kind: Gateway, metadata: {name: g, namespace: @}}`)))
 	await.Until(w, "the kind to be served", func() bool {
-		resource, err := w.admin().Resource(inspect.Ref(&created))
+		resource, err := w.admin().Resource(w.ctx, inspect.Ref(&created))
 		if err == nil {
 			var stored *inspect.Object
 			if stored, err = resource.Create(w.ctx, &created, metav1.CreateOptions{}); err == nil {

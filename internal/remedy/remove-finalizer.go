@@ -71,7 +71,7 @@ func hasContent(ctx context.Context, s Subject) (bool, error) {
 	case kinds.Definition:
 		// The version is left to discovery.
 		defined := schemas.ObjectRef{APIVersion: inspect.Text(s.Object, "spec", "group") + "/", Kind: inspect.Text(s.Object, "spec", "names", "kind")}
-		resource, err := s.Cluster.Resource(defined)
+		resource, err := s.Cluster.Resource(ctx, defined)
 		if err != nil {
 			return false, fmt.Errorf("cannot look for instances of %s: %w", s.Object.GetName(), err)
 		}

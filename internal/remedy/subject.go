@@ -35,7 +35,7 @@ type Cluster interface {
 	ControllerRevisions(ctx context.Context, namespace string, options metav1.ListOptions) (*appsv1.ControllerRevisionList, error)
 	Evict(context.Context, *policyv1.Eviction) error
 	// Resource serves any other request.
-	Resource(schemas.ObjectRef) (dynamic.ResourceInterface, error)
+	Resource(context.Context, schemas.ObjectRef) (dynamic.ResourceInterface, error)
 }
 
 // Subject is a live object that an action is about to judge or change.
@@ -80,7 +80,7 @@ func (s Subject) preconditions() *metav1.Preconditions {
 }
 
 func (s Subject) delete(ctx context.Context, options metav1.DeleteOptions) error {
-	resource, err := s.Cluster.Resource(inspect.Ref(s.Object))
+	resource, err := s.Cluster.Resource(ctx, inspect.Ref(s.Object))
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (s Subject) patch(ctx context.Context, style types.PatchType, body any) err
 	if err != nil {
 		return err
 	}
-	resource, err := s.Cluster.Resource(inspect.Ref(s.Object))
+	resource, err := s.Cluster.Resource(ctx, inspect.Ref(s.Object))
 	if err == nil {
 		_, err = resource.Patch(ctx, s.Object.GetName(), style, data, metav1.PatchOptions{FieldManager: fieldManager})
 	}

@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	"github.com/unstick-dev/unstick/cmd/internal/kubeconfig"
 	"github.com/unstick-dev/unstick/cmd/internal/terminal"
@@ -123,11 +124,11 @@ func (f *lintFlags) readCluster(cmd *cobra.Command, into rules.Definitions) erro
 		return err
 	}
 	api.Timeout = time.Minute
-	client, err := discovery.NewDiscoveryClientForConfig(api)
+	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(api))
 	if err != nil {
 		return err
 	}
-	list, err := client.RESTClient().Get().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").Stream(cmd.Context())
+	list, err := client.Get().AbsPath("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").Stream(cmd.Context())
 	if err != nil {
 		return fmt.Errorf("cannot list the cluster's CRDs: %w; give their files with --crds instead", err)
 	}

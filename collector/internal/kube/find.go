@@ -4,14 +4,13 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/discovery"
 
+	"github.com/unstick-dev/unstick/internal/kube/discovery"
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -34,28 +33,24 @@ type Served map[string]Offer
 func (c *Client) Served(ctx context.Context, before Served) (Served, error) {
 	ctx, cancel := context.WithTimeout(c.quiet(ctx), optionalTimeout)
 	defer cancel()
-	lists, err := discovery.ServerPreferredResourcesWithContext(ctx, discovery.NewDiscoveryClient(c.plain))
-	failed, partly := discovery.GroupDiscoveryFailedErrorGroups(err)
+	found, err := discovery.All(ctx, c.plain)
 	if apierrors.IsForbidden(err) {
 		return before, errNoDiscovery
-	} else if err != nil && !partly {
+	} else if err != nil {
 		return before, err
 	}
 	served := maps.Collect(maps.All(before))
-	maps.DeleteFunc(served, func(_ string, offer Offer) bool { return failed[offer.resource.GroupVersion()] == nil })
-	for _, list := range lists {
-		version, _ := schema.ParseGroupVersion(list.GroupVersion)
-		for _, offered := range list.APIResources {
-			if watchable(offered) {
-				served[kinds.Name(list.GroupVersion, offered.Kind)] = Offer{version.WithResource(offered.Name), offered.Namespaced}
-			}
+	maps.DeleteFunc(served, func(_ string, offer Offer) bool { return !slices.Contains(found.Failed, offer.resource.GroupVersion()) })
+	for _, offered := range found.Resources {
+		if watchable(offered) {
+			served[kinds.Name(offered.GroupVersion().String(), offered.Kind)] = Offer{offered.GroupVersionResource, offered.Namespaced}
 		}
 	}
 	return served, nil
 }
 
-func watchable(offered meta.APIResource) bool {
-	return slices.Contains(offered.Verbs, "list") && slices.Contains(offered.Verbs, "watch") && !strings.Contains(offered.Name, "/")
+func watchable(offered discovery.Resource) bool {
+	return slices.Contains(offered.Verbs, "list") && slices.Contains(offered.Verbs, "watch")
 }
 
 // At is Find for a kind that Served has given. With no offer it is Find.
@@ -118,16 +113,16 @@ func (c *Client) discover(ctx context.Context, name string) (*Resource, error) {
 func (c *Client) discoverIn(ctx context.Context, apiVersion, name string) (*Resource, error) {
 	ctx, cancel := context.WithTimeout(c.quiet(ctx), requestTimeout)
 	defer cancel()
-	list, err := discovery.NewDiscoveryClient(c.plain).ServerResourcesForGroupVersionWithContext(ctx, apiVersion)
+	kind := schema.FromAPIVersionAndKind(apiVersion, kinds.Split(name).Kind)
+	resources, err := discovery.In(ctx, c.plain, kind.GroupVersion())
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	kind := schema.FromAPIVersionAndKind(apiVersion, kinds.Split(name).Kind)
-	for _, offered := range list.APIResources {
+	for _, offered := range resources {
 		if offered.Kind == kind.Kind && watchable(offered) {
-			return c.resource(name, kind.GroupVersion().WithResource(offered.Name), offered.Namespaced), nil
+			return c.resource(name, offered.GroupVersionResource, offered.Namespaced), nil
 		}
 	}
 	return nil, nil

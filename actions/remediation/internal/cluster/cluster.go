@@ -3,43 +3,32 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
-	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
-	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
-	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
-	policyclient "k8s.io/client-go/kubernetes/typed/policy/v1"
-	storageclient "k8s.io/client-go/kubernetes/typed/storage/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/restmapper"
 
+	"github.com/unstick-dev/unstick/internal/kube/discovery"
 	"github.com/unstick-dev/unstick/internal/kube/inspect"
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// Client is a connection to an API server. The whole clientset would add a hundred packages to every build.
+// Client is a connection to an API server.
 type Client struct {
-	Core          *coreclient.CoreV1Client
-	Authorization *authorizationclient.AuthorizationV1Client
-	apps          *appsclient.AppsV1Client
-	policy        *policyclient.PolicyV1Client
-	storage       *storageclient.StorageV1Client
-	discovery     *discovery.DiscoveryClient
-	dynamic       dynamic.Interface
-	mapper        meta.ResettableRESTMapper
-	leases        leaseWatch
+	typed   *rest.RESTClient
+	dynamic dynamic.Interface
+	// served is nil until a custom kind is looked for, and again when the answer may be out of date.
+	served atomic.Pointer[discovery.Served]
+	leases leaseWatch
 }
 
 // Connect makes the clients. It sends nothing.
@@ -53,32 +42,42 @@ func Connect(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The others would fail only where the first has.
-	c := &Client{
-		Core: coreclient.NewForConfigOrDie(config), Authorization: authorizationclient.NewForConfigOrDie(config), apps: appsclient.NewForConfigOrDie(config),
-		policy: policyclient.NewForConfigOrDie(config), storage: storageclient.NewForConfigOrDie(config), discovery: discovery.NewDiscoveryClientForConfigOrDie(config), dynamic: untyped,
-	}
-	c.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(c.discovery))
-	return c, nil
+	typed, err := typedClient(config)
+	return &Client{typed: typed, dynamic: untyped}, err
 }
 
+// errUninstalled is for a kind that is gone, as after an operator's removal. One whose group is only failing is not.
+var errUninstalled = errors.New("the cluster does not serve it")
+
 // Discover finds the resource that serves a kind.
-func (c *Client) Discover(name string) (kinds.Kind, error) {
+func (c *Client) Discover(ctx context.Context, name string) (kinds.Kind, error) {
 	if kind, builtin := kinds.Builtin(name); builtin {
 		return kind, nil
 	}
-	mapping, err := c.mapper.RESTMapping(kinds.Split(name))
-	if err != nil {
-		// The kind may be installed by the next time.
-		c.mapper.Reset()
-		return kinds.Kind{}, err
+	sought := kinds.Split(name)
+	isSought := func(r discovery.Resource) bool { return r.Group == sought.Group && r.Kind == sought.Kind }
+	served := c.served.Load()
+	// The kind may have been installed since.
+	if served == nil || !slices.ContainsFunc(served.Resources, isSought) {
+		fresh, err := discovery.All(ctx, c.typed)
+		if err != nil {
+			return kinds.Kind{}, err
+		}
+		served = &fresh
+		c.served.Store(served)
 	}
-	return kinds.Kind{Name: name, Resource: mapping.Resource, Namespaced: mapping.Scope.Name() == meta.RESTScopeNameNamespace}, nil
+	if i := slices.IndexFunc(served.Resources, isSought); i >= 0 {
+		return kinds.Kind{Name: name, Resource: served.Resources[i].GroupVersionResource, Namespaced: served.Resources[i].Namespaced}, nil
+	}
+	if slices.ContainsFunc(served.Failed, func(version schema.GroupVersion) bool { return version.Group == sought.Group }) {
+		return kinds.Kind{}, fmt.Errorf("the API group %s does not answer", sought.Group)
+	}
+	return kinds.Kind{}, errUninstalled
 }
 
 // Resource gives the client for an object. The namespace is ignored for a cluster-scoped kind.
-func (c *Client) Resource(ref schemas.ObjectRef) (dynamic.ResourceInterface, error) {
-	kind, err := c.Discover(kinds.Name(ref.APIVersion, ref.Kind))
+func (c *Client) Resource(ctx context.Context, ref schemas.ObjectRef) (dynamic.ResourceInterface, error) {
+	kind, err := c.Discover(ctx, kinds.Name(ref.APIVersion, ref.Kind))
 	if err != nil {
 		return nil, err
 	}
@@ -86,23 +85,6 @@ func (c *Client) Resource(ref schemas.ObjectRef) (dynamic.ResourceInterface, err
 		return c.dynamic.Resource(kind.Resource), nil
 	}
 	return c.dynamic.Resource(kind.Resource).Namespace(ref.Namespace), nil
-}
-
-// uninstalled reports whether a kind is gone, as after an operator's removal. One whose group is only failing is not.
-func (c *Client) uninstalled(ref schemas.ObjectRef) bool {
-	sought := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
-	_, lists, err := c.discovery.ServerGroupsAndResources()
-	failed, partly := discovery.GroupDiscoveryFailedErrorGroups(err)
-	for version := range failed {
-		if version.Group == sought.Group {
-			return false
-		}
-	}
-	return (err == nil || partly) && !slices.ContainsFunc(lists, func(list *metav1.APIResourceList) bool {
-		return slices.ContainsFunc(list.APIResources, func(offered metav1.APIResource) bool {
-			return schema.FromAPIVersionAndKind(list.GroupVersion, offered.Kind).GroupKind() == sought.GroupKind()
-		})
-	})
 }
 
 // Reader reads each object once. Make a new one for each decision.
@@ -133,10 +115,10 @@ func (r *Reader) Get(ctx context.Context, ref schemas.ObjectRef) (*inspect.Objec
 		var err error
 		if object, err = r.get(ctx, ref); apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
 			// It is the path that was not found, as when an operator's upgrade has dropped a version.
-			r.mapper.Reset()
+			r.served.Store(nil)
 			object, err = r.get(ctx, ref)
 		}
-		if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) && r.uninstalled(ref) {
+		if apierrors.IsNotFound(err) || errors.Is(err, errUninstalled) {
 			object = nil
 		} else if err != nil {
 			if err = fmt.Errorf("cannot read %s: %w", ref, err); apierrors.IsForbidden(err) {
@@ -153,7 +135,7 @@ func (r *Reader) Get(ctx context.Context, ref schemas.ObjectRef) (*inspect.Objec
 }
 
 func (c *Client) get(ctx context.Context, ref schemas.ObjectRef) (*inspect.Object, error) {
-	resource, err := c.Resource(ref)
+	resource, err := c.Resource(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -165,26 +147,10 @@ func (r *Reader) Budgets(ctx context.Context, namespace string) ([]policyv1.PodD
 	if budgets, read := r.budgets[namespace]; read {
 		return budgets, nil
 	}
-	list, err := r.policy.PodDisruptionBudgets(namespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
+	var list policyv1.PodDisruptionBudgetList
+	if err := r.listInto(ctx, "/apis/policy/v1", namespace, "poddisruptionbudgets", metav1.ListOptions{}, &list); err != nil {
 		return nil, fmt.Errorf("cannot list the disruption budgets: %w", err)
 	}
 	r.budgets[namespace] = list.Items
 	return list.Items, nil
-}
-
-// ReplicaSets lists those of a namespace.
-func (c *Client) ReplicaSets(ctx context.Context, namespace string, options metav1.ListOptions) (*appsv1.ReplicaSetList, error) {
-	return c.apps.ReplicaSets(namespace).List(ctx, options)
-}
-
-// ControllerRevisions lists those of a namespace.
-func (c *Client) ControllerRevisions(ctx context.Context, namespace string, options metav1.ListOptions) (*appsv1.ControllerRevisionList, error) {
-	return c.apps.ControllerRevisions(namespace).List(ctx, options)
-}
-
-// Evict asks once. The client would otherwise wait and ask again, long after the guards were checked.
-func (c *Client) Evict(ctx context.Context, eviction *policyv1.Eviction) error {
-	return c.policy.RESTClient().Post().AbsPath("/api/v1").Namespace(eviction.Namespace).
-		Resource("pods").Name(eviction.Name).SubResource("eviction").MaxRetries(0).Body(eviction).Do(ctx).Error()
 }

@@ -106,7 +106,10 @@ func (w *leaseWatch) forget(node string) {
 
 // EachNode reads every node, a page at a time.
 func (c *Client) EachNode(ctx context.Context, each func(*corev1.Node)) error {
-	return eachListed(ctx, "nodes", c.Core.Nodes().List, each)
+	return eachListed(ctx, "nodes", func(ctx context.Context, options metav1.ListOptions) (*corev1.NodeList, error) {
+		list := &corev1.NodeList{}
+		return list, c.listInto(ctx, "/api/v1", "", "nodes", options, list)
+	}, each)
 }
 
 // Attached gives the nodes that have each volume. It keys a volume by its name where an attachment speaks, and by its handle where a node does.
@@ -123,7 +126,11 @@ func (c *Client) Attached(ctx context.Context) (map[string][]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return attached, eachListed(ctx, "volume attachments", c.storage.VolumeAttachments().List, func(attachment *storagev1.VolumeAttachment) {
+	attachments := func(ctx context.Context, options metav1.ListOptions) (*storagev1.VolumeAttachmentList, error) {
+		list := &storagev1.VolumeAttachmentList{}
+		return list, c.listInto(ctx, "/apis/storage.k8s.io/v1", "", "volumeattachments", options, list)
+	}
+	return attached, eachListed(ctx, "volume attachments", attachments, func(attachment *storagev1.VolumeAttachment) {
 		if name := attachment.Spec.Source.PersistentVolumeName; name != nil && attachment.Status.Attached {
 			attached[*name] = append(attached[*name], attachment.Spec.NodeName)
 		}

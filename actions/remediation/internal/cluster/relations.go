@@ -139,7 +139,7 @@ func (r *Reader) listPods(ctx context.Context, namespace string, options metav1.
 
 func (r *Reader) list(ctx context.Context, kind, plural, namespace string, options metav1.ListOptions) (objects []*inspect.Object, err error) {
 	const page, most = 500, 10_000
-	resource, err := r.Resource(inspect.Core(kind, namespace, ""))
+	resource, err := r.Resource(ctx, inspect.Core(kind, namespace, ""))
 	if err != nil {
 		return nil, err
 	}

@@ -76,12 +76,12 @@ func (g *Guard) announce(ctx context.Context, p *schemas.Proposal, target schema
 		Type:           corev1.EventTypeNormal, Reason: "Remediated", Message: text.Clip(text.Line(message), maxMessage),
 		Source: corev1.EventSource{Component: "unstick"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}
-	_, err := g.Cluster.Core.Events(cmp.Or(ref.Namespace, metav1.NamespaceDefault)).Create(ctx, event, metav1.CreateOptions{})
+	err := g.Cluster.CreateEvent(ctx, cmp.Or(ref.Namespace, metav1.NamespaceDefault), event)
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || apierrors.IsNotFound(err) {
 		// Nothing can be made in a namespace that is going. The namespace's own Events are in default, and outlast it.
 		event.Related, event.InvolvedObject = new(event.InvolvedObject), corev1.ObjectReference{APIVersion: "v1", Kind: "Namespace", Name: ref.Namespace}
 		event.Message = text.Clip(text.Line(ref.String()+": "+message), maxMessage)
-		_, err = g.Cluster.Core.Events(metav1.NamespaceDefault).Create(ctx, event, metav1.CreateOptions{})
+		err = g.Cluster.CreateEvent(ctx, metav1.NamespaceDefault, event)
 	}
 	if apierrors.IsAlreadyExists(err) {
 		return nil
