@@ -3,6 +3,7 @@ package collector
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,7 +82,7 @@ func passwords(s *scene) {
 	for _, event := range events {
 		all = append(all, event.body)
 	}
-	must(c.Snapshot(s.t.Context(), func(object []byte) error { all = append(all, object); return nil }, nil))(s.t)
+	must(c.Snapshot(s.t.Context(), func(object []byte) error { all = append(all, slices.Clone(object)); return nil }, nil))(s.t)
 	if joined := bytes.Join(all, nil); bytes.Contains(joined, []byte("hunter2")) || changes(events) != "+listed +watched" {
 		s.t.Errorf("published %s", joined)
 	}

@@ -15,8 +15,8 @@ import (
 
 const listsAtOnce = 4
 
-// Snapshot lists every kind once. each gets the trimmed objects and may keep
-// them; progress, if set, gets a kind's count so far after every page. No two
+// Snapshot lists every kind once. each gets the trimmed objects, and must copy
+// what it keeps; progress, if set, gets a kind's count so far after every page. No two
 // calls of either overlap. Kinds that are forbidden or not served are in the
 // view with their reason. So are optional kinds and Events that cannot be read. Any other failure is an error.
 func (c *Collector) Snapshot(ctx context.Context, each func(object []byte) error, progress func(kind string, objects int)) (schemas.View, error) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/klauspost/compress/gzhttp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -21,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 	"k8s.io/client-go/util/connrotation"
 
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
@@ -58,6 +60,12 @@ func NewClient(original *rest.Config, namespace string, log *slog.Logger) (*Clie
 	}
 	c.dialer = connrotation.NewDialer(config.Dial)
 	config.Dial = c.dialer.DialContext
+	if !config.DisableCompression {
+		// It unpacks a list in half the time that net/http takes.
+		config.WrapTransport = transport.Wrappers(func(next http.RoundTripper) http.RoundTripper {
+			return gzhttp.Transport(next, gzhttp.TransportEnableZstd(false))
+		}, config.WrapTransport)
+	}
 	// Each kind has one request at a time, and the server's own fairness rules apply.
 	config.QPS = cmp.Or(config.QPS, -1)
 	config.UserAgent = cmp.Or(config.UserAgent, "unstick")

@@ -28,7 +28,7 @@ import (
 // requestTimeout is a little over the API server's own.
 const requestTimeout = 70 * time.Second
 
-// Resource reads the objects of one kind that are in view. They leave it trimmed.
+// Resource reads the objects of one kind that are in view. They leave it trimmed, in bytes that last until the next comes.
 type Resource struct {
 	// Namespaces limits what is read. Empty means the whole cluster.
 	Namespaces []string
@@ -176,7 +176,7 @@ func (r *Resource) pass(untrimmed []byte, to func(trimmed []byte) error) error {
 	var data []byte
 	var err error
 	if r.trimmed, err = trim.JSON(r.trimmed[:0], untrimmed); err == nil {
-		data, err = r.Projection.Apply(bytes.Clone(r.trimmed))
+		data, err = r.Projection.Apply(r.trimmed)
 	}
 	if err == nil {
 		return to(data)
