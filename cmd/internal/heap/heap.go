@@ -18,7 +18,7 @@ const (
 	// leastHeadroom is the garbage that may gather before a collection is worth its fixed costs, and busyHeadroom that while it gathers fast.
 	leastHeadroom, busyHeadroom = 12 << 20, 32 << 20
 	// collectEvery is how often collecting is cheap enough for memory to matter more.
-	collectEvery = 3 * time.Second
+	collectEvery = 1500 * time.Millisecond
 	// leastHeap is where Go first collects at GOGC=100, and hurriedHeap where it does after Hurry.
 	leastHeap, hurriedHeap = 4 << 20, 64 << 20
 	// runtimeOverhead is for stacks and the runtime's own tables, which count against a limit.
@@ -34,7 +34,7 @@ type heapSize struct {
 	allocated int64
 }
 
-// gcPercent lets the heap grow by a few seconds of garbage, at the rate of the last cycle. However fast that comes, it grows by
+// gcPercent lets the heap grow by the garbage of collectEvery, at the rate of the last cycle. However fast that comes, it grows by
 // only half its scanned part, where Go's default is all of it. Most of this heap is packed objects, which cost nothing to mark.
 func (h heapSize) gcPercent(allocated int64, in time.Duration) int {
 	gathers := int64(float64(allocated) * collectEvery.Seconds() / max(in, time.Millisecond).Seconds())

@@ -27,7 +27,7 @@ func TestHeapGrowsByWhatCollectingCosts(t *testing.T) {
 		"small":                    {heapSize{live: 20 * mib, scanned: 5 * mib}, 500 * mib, 100},
 		"small, at rest":           {heapSize{live: 24 * mib, scanned: 5 * mib}, 0, 50},
 		"few pointers":             {heapSize{live: 160 * mib, scanned: 10 * mib}, 500 * mib, 20},
-		"few pointers, some churn": {heapSize{live: 150 * mib, scanned: 10 * mib}, 5 * mib, 10},
+		"few pointers, some churn": {heapSize{live: 150 * mib, scanned: 10 * mib}, 10 * mib, 10},
 		"large, no pointers":       {heapSize{live: 4000 * mib}, 5000 * mib, 16},
 		"large, half":              {heapSize{live: 4000 * mib, scanned: 2000 * mib}, 5000 * mib, 25},
 		"large, all":               {heapSize{live: 4000 * mib, scanned: 4000 * mib}, 5000 * mib, 50},
