@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"testing"
 
+	apps "k8s.io/api/apps/v1"
 	core "k8s.io/api/core/v1"
 
 	"github.com/unstick-dev/unstick/internal/testkit/synth"
@@ -128,6 +129,29 @@ func TestABlockedDrainIsWokenOnlyByItsOwnPodsAndThoseThatItsBudgetsWaitFor(t *te
 		}
 		if e.Advance(synth.Now); e.stats[sickness.Rule].Evaluations-before != want {
 			t.Errorf("the pods of %s woke %d drains, want %d", app, e.stats[sickness.Rule].Evaluations-before, want)
+		}
+	}
+}
+
+func TestTheStatusOfAWorkloadDoesNotWakeItsSickPods(t *testing.T) {
+	t.Parallel()
+	sickness := sicknessNamed("crash-one")
+	objects := sickness.Of(10)
+	e := judged(t, builtinRules(t), Options{}, sickness, packAll(t, objects...))
+	var set *apps.ReplicaSet
+	for _, object := range objects {
+		if found, is := object.(*apps.ReplicaSet); is {
+			set = found
+		}
+	}
+	for _, ignored := range []bool{false, true} {
+		before := e.stats[sickness.Rule].Evaluations
+		if set.Status.ReadyReplicas++; ignored {
+			set.Annotations = map[string]string{schemas.AnnotationIgnore: "true"}
+		}
+		putAll(t, e, packAll(t, set))
+		if e.Advance(synth.Now); (e.stats[sickness.Rule].Evaluations > before) != ignored {
+			t.Errorf("with an annotation (%t) there were %d evaluations", ignored, e.stats[sickness.Rule].Evaluations-before)
 		}
 	}
 }

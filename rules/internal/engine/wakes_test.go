@@ -80,3 +80,16 @@ func TestRulesThatAreWokenLessSayTheSame(t *testing.T) {
 		}
 	}
 }
+
+func TestAConditionOnACauseFollowsTheStatusOfAnOwner(t *testing.T) {
+	w := newWorld(t, `set: {match: {kinds: [ReplicaSet]}, when: "true", for: 0s, summary: x}`,
+		`member: {match: {kinds: [Pod]}, when: "true", for: 0s, summary: x, causedBy: [{rule: set, when: cause.status.replicas == 1}]}`)
+	const set = `{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web, namespace: shop}, status: {replicas: %d}}`
+	w.put(pod("a", "n", "web", ""))
+	for replicas, incidents := range []int{2, 1} {
+		w.put(fmt.Sprintf(set, replicas))
+		if w.run(time.Second); len(w.Incidents()) != incidents {
+			t.Errorf("with %d replicas there are %d incidents, want %d", replicas, len(w.Incidents()), incidents)
+		}
+	}
+}

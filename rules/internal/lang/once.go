@@ -69,33 +69,43 @@ type sharedPart struct {
 
 type sharedKey struct {
 	part    *sharedPart
-	now     time.Time
 	objects [shortList]*mirror.Object
 	shape   *shape
 	list    traits.Lister
 }
 
-type sharedAnswer struct {
-	value ref.Val
-	wake  time.Time
-}
-
 func (p *sharedPart) exec(frame *interpreter.ExecutionFrame) ref.Val {
 	s := scopeOf(frame)
 	input, _ := frame.ResolveName(p.variable)
-	key := sharedKey{part: p, now: s.Now}
+	key := sharedKey{part: p}
 	if !key.identify(input) {
 		return p.work.Exec(frame)
 	}
-	answer := mirror.Once(s.Reader, key, func() (sharedAnswer, bool) {
-		wake, cost := s.Wake, s.Cost
-		defer s.WakeAt(wake)
-		s.Wake = time.Time{}
+	return once(s, key, func() (ref.Val, bool) {
+		cost := s.Cost
 		value := p.work.Exec(frame)
-		return sharedAnswer{value, s.Wake}, s.Cost-cost >= worthKeeping && !types.IsError(value)
+		return value, s.Cost-cost >= worthKeeping && !types.IsError(value)
 	})
-	s.WakeAt(answer.wake)
-	return answer.value
+}
+
+// once is mirror.Once for work that may also depend on the time.
+func once[T any](s *Scope, key any, work func() (answer T, keep bool)) T {
+	type timedKey struct {
+		key any
+		now time.Time
+	}
+	type timedAnswer struct {
+		answer T
+		wake   time.Time
+	}
+	done := mirror.Once(s.Reader, timedKey{key, s.Now}, func() (timedAnswer, bool) {
+		defer s.WakeAt(s.Wake)
+		s.Wake = time.Time{}
+		answer, keep := work()
+		return timedAnswer{answer, s.Wake}, keep
+	})
+	s.WakeAt(done.wake)
+	return done.answer
 }
 
 // identify reports whether a value is an object or a list of them.

@@ -146,28 +146,48 @@ func waitsFor(from *record, _ string, gives *shape) ref.Val {
 	return from.scope.many(found, err, gives)
 }
 
-// writersOf asks each object of the kinds whose packs say which Secret they write.
+// secretWriters has, by a Secret's name, the objects that are to write it.
+type secretWriters struct {
+	bySecret map[string][]*mirror.Object
+	err      error
+}
+
+// writersOf asks a namespace once for all its pods, of which thousands may wait for as many Secrets.
 func writersOf(from *record, secret string, gives *shape) ref.Val {
-	s := from.scope
-	var found []*mirror.Object
+	type writersIn string
+	s, namespace := from.scope, from.object.Namespace
+	// A pack's own expressions know of no packs.
+	if secret == "" || s.inPack {
+		return list(nil)
+	}
+	writers := once(s, writersIn(namespace), func() (secretWriters, bool) {
+		found := s.writersIn(namespace)
+		return found, found.err == nil
+	})
+	return s.many(writers.bySecret[secret], writers.err, gives)
+}
+
+// writersIn asks each object of the kinds whose packs say which Secret they write.
+func (s *Scope) writersIn(namespace string) secretWriters {
+	found := secretWriters{bySecret: map[string][]*mirror.Object{}}
 	for _, kind := range s.Reader.CustomKinds() {
 		guide := s.guide(kind)
-		if secret == "" || guide == nil || guide.Secret == nil {
+		if guide == nil || guide.Secret == nil {
 			continue
 		}
 		// A kind that is not in view only goes unnamed as a cause.
-		candidates, _ := s.Reader.Objects(kind, from.object.Namespace)
+		candidates, _ := s.Reader.Objects(kind, namespace)
 		for _, candidate := range candidates {
-			if err := s.withGuide(guide, candidate, func(g *guided) {
-				if name, err := guide.Secret.Text(s); g.ok(err) && name == secret {
-					found = append(found, candidate)
+			if found.err = s.withGuide(guide, candidate, func(g *guided) {
+				if name, err := guide.Secret.Text(s); g.ok(err) {
+					found.bySecret[name] = append(found.bySecret[name], candidate)
 				}
-			}); err != nil {
-				return types.WrapErr(err)
+			}); found.err != nil {
+				return found
 			}
 		}
 	}
-	return s.many(found, nil, gives)
+	return found
 }
 
 // controllers looks behind an object's finalizers once it is deleted, and otherwise behind its kind.

@@ -130,6 +130,9 @@ func (s *Scope) ResolveName(name string) (any, bool) {
 	if name == sharedVariable {
 		return cmp.Or(s.shared, types.NewErr("a key cannot depend on `shared`")), true
 	}
+	if cause, is := s.focus.(*record); is && name == "cause" && cause.object != nil {
+		s.Reader.Examine(cause.object)
+	}
 	return s.focus, s.focus != nil && (name == "target" || name == "cause" || name == itemVariable)
 }
 

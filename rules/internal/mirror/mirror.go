@@ -171,8 +171,19 @@ func (s *Mirror) update(object *Object, doc packed.Value) {
 	if object.Gone() {
 		delete(s.objects, object.Key)
 	}
+	if identity(was.Doc) != identity(doc) {
+		s.touched(Topic{identityOf, object.Key})
+	}
 	s.touched(Topic{objectItself, object.Key})
 	s.changed(object)
+}
+
+// identity is what an object means to those that it owns.
+func identity(doc packed.Value) [6]packed.Value {
+	metadata := doc.Get("metadata")
+	return [...]packed.Value{
+		doc.Get("apiVersion"), metadata.Get("name"), metadata.Get("uid"), metadata.Get("ownerReferences"), metadata.Get("labels"), metadata.Get("annotations"),
+	}
 }
 
 func (s *Mirror) enter(topic Topic, object *Object) {

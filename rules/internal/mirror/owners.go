@@ -45,19 +45,19 @@ func (r *Reader) Owner(o *Object) (*Object, error) {
 	if err := r.need(key.Kind, key.Namespace); err != nil {
 		return nil, err
 	}
-	owner := r.peekOwner(o)
+	owner := r.peekOwner(objectItself, o)
 	if owner == nil {
 		return nil, r.absent(key)
 	}
 	return owner, nil
 }
 
-func (r *Reader) peekOwner(o *Object) *Object {
+func (r *Reader) peekOwner(part relation, o *Object) *Object {
 	reference := controllerOf(o)
 	if reference == "" {
 		return nil
 	}
-	owner := r.peekEitherScope(ownerKey(reference, o.Namespace))
+	owner := r.peekEitherScope(part, ownerKey(reference, o.Namespace))
 	if owner == nil || !owner.Is(reference.Get("uid").Text()) {
 		return nil
 	}
@@ -77,6 +77,8 @@ func (s *Mirror) Claiming(owner Key) iter.Seq[*Object] {
 
 // Lineage gives the object and then its owners, as far up as they are in the store. It does not climb from a required kind to an
 // optional one: installing an operator's definitions must not change which workload a pod belongs to, or how it is routed.
+//
+// It depends only on the owners' names, owners, labels and annotations, or each change of a workload's status would wake all its pods.
 func (r *Reader) Lineage(o *Object) []*Object {
 	return r.climb(o, r.store.view.optional(o.Kind))
 }
@@ -86,13 +88,20 @@ func (r *Reader) Ancestry(o *Object) []*Object { return r.climb(o, true) }
 
 func (r *Reader) climb(o *Object, throughOptional bool) []*Object {
 	lineage := []*Object{o}
-	for owner := r.peekOwner(o); owner != nil && len(lineage) <= maxOwners; owner = r.peekOwner(owner) {
+	for owner := r.peekOwner(identityOf, o); owner != nil && len(lineage) <= maxOwners; owner = r.peekOwner(identityOf, owner) {
 		if !throughOptional && r.store.view.optional(owner.Kind) {
 			break
 		}
-		lineage = append(lineage, owner)
+		lineage, r.climbed = append(lineage, owner), true
 	}
 	return lineage
+}
+
+// Examine depends on all of an object that a lineage may have given.
+func (r *Reader) Examine(o *Object) {
+	if r.climbed {
+		r.Depend(Topic{objectItself, o.Key})
+	}
 }
 
 // Workload gives the highest owner in view, or the object itself.
@@ -105,6 +114,9 @@ func (r *Reader) Workload(o *Object) (*Object, error) {
 				return nil, err
 			}
 		}
+	}
+	if len(lineage) > 1 {
+		r.Peek(lineage[len(lineage)-1].Key)
 	}
 	return lineage[len(lineage)-1], nil
 }

@@ -25,6 +25,8 @@ type Reader struct {
 	Partly bool
 	// Longest is the most objects that one join has given.
 	Longest int
+	// climbed is set once a lineage has given owners, on only a part of which the reader depends.
+	climbed bool
 	// Joined, if set, is told of each object that a join gives.
 	Joined func(*Object)
 }
@@ -34,7 +36,8 @@ func (s *Mirror) Reader() *Reader { return &Reader{store: s} }
 
 // Reset starts another, keeping the buffers.
 func (r *Reader) Reset() {
-	r.Topics, r.Absent, r.SawStale, r.DidWithout, r.Longest = r.Topics[:0], r.Absent[:0], false, false, 0
+	r.Topics, r.Absent, r.SawStale, r.DidWithout = r.Topics[:0], r.Absent[:0], false, false
+	r.Longest, r.climbed = 0, false
 }
 
 // Depend notes a topic.
@@ -98,7 +101,7 @@ func (r *Reader) Lookup(key Key) (*Object, error) {
 	if err := r.needToFind(key.Kind, key.Home()); err != nil {
 		return nil, err
 	}
-	found := r.peekEitherScope(key)
+	found := r.peekEitherScope(objectItself, key)
 	if found == nil {
 		return nil, r.absent(key)
 	}
@@ -120,17 +123,19 @@ func (r *Reader) Complete(kind, namespace string) bool {
 }
 
 // peekEitherScope also looks outside the key's namespace for a custom kind, which may have none.
-func (r *Reader) peekEitherScope(key Key) *Object {
-	found := r.Peek(key)
+func (r *Reader) peekEitherScope(part relation, key Key) *Object {
+	found := r.peek(part, key)
 	if _, builtin := kinds.Builtin(key.Kind); found == nil && !builtin {
-		return r.Peek(Key{Kind: key.Kind, Name: key.Name})
+		return r.peek(part, Key{Kind: key.Kind, Name: key.Name})
 	}
 	return found
 }
 
 // Peek gives an object if it is there, whatever the view says. It is for what only decorates an answer.
-func (r *Reader) Peek(key Key) *Object {
-	r.Depend(Topic{objectItself, key})
+func (r *Reader) Peek(key Key) *Object { return r.peek(objectItself, key) }
+
+func (r *Reader) peek(part relation, key Key) *Object {
+	r.Depend(Topic{part, key})
 	return r.joined(r.store.objects[key])
 }
 

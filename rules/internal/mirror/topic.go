@@ -15,6 +15,7 @@ type relation uint32
 
 const (
 	objectItself  relation = iota
+	identityOf             // key: the object. It has no index
 	kindInView             // key: the kind
 	findingsOf             // key: a rule's name
 	inNamespace            // key: the members' kind and namespace
