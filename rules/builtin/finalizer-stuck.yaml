@@ -6,15 +6,17 @@ spec:
   description: One finalizer holds several deleted objects.
   details: |
     It takes three objects that belong to different owners. The finalizers that only wait for other objects, such as
-    `foregroundDeletion` and `kubernetes.io/pvc-protection`, do not count. If the finalizer's controller is known and stuck,
-    that heads the incident instead.
+    `foregroundDeletion` and `kubernetes.io/pvc-protection`, do not count, nor do those of a volume that is still bound.
+    If the finalizer's controller is known and stuck, that heads the incident instead. It is critical once it holds ten
+    objects in three namespaces or more.
   match:
     kinds: ["*"]
   shares:
     kind: Finalizer
     rules: [pod-terminating-finalizer, pvc-terminating, pv-terminating, workload-delete-stuck, resource-terminating]
-    key: 'olderThan(object.metadata.deletionTimestamp, "2m") ? finalizers[?0].orValue("") : ""'
+    key: 'olderThan(object.metadata.deletionTimestamp, "2m") && !inUse ? finalizers[?0].orValue("") : ""'
   let:
+    inUse: object.kind == "PersistentVolume" && object.status.phase == "Bound"
     finalizers: >
       object.metadata.finalizers.filter(f, !(f in ["foregroundDeletion", "orphan", "kubernetes.io/pvc-protection",
         "kubernetes.io/pv-protection", "customresourcecleanup.apiextensions.k8s.io"]))
@@ -22,6 +24,7 @@ spec:
       shared.namespaces.size() == 0 ? "" :
       shared.namespaces.size() == 1 ? " in namespace " + shared.namespaces[0] : " in " + string(shared.namespaces.size()) + " namespaces"
   when: shared.owners >= 3
+  criticalWhen: shared.count >= 10 && shared.namespaces.size() >= 3
   summary: "{{ shared.count }} objects{{ where }} cannot be deleted: nothing removes finalizer {{ shared.key }}"
   advice: |
     Find the controller behind {{ shared.key }}, and read its log. If it was uninstalled first, install it again and let it clean up.

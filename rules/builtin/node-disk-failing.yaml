@@ -9,14 +9,17 @@ spec:
     report it, `node-pressure` heads the incident.
   match:
     kinds: [Pod]
-  use: [pod]
+  use: [pod, pull]
   shares:
     kind: NodeDisk
     rules: [pod-image-pull, pod-sandbox, pod-config-error, pod-volume]
     key: 'errors.size() > 0 ? object.spec.nodeName : ""'
   let:
-    errors: pod.errors.filter(message, message.matches("no space left on device|read-only file system|input/output error"))
+    # These tell of one of the pod's own volumes, or of a mount inside one that is read-only.
+    ownVolume: '"MountVolume.*(rpc error|mount failed)|(error mounting|mountpoint).*read-only"'
+    errors: pod.errors.filter(m, m.matches("no space left on device|read-only file system|input/output error") && !m.matches(ownVolume))
   when: shared.owners >= 2
+  unknownWhen: pull.unexplained && errors.size() == 0
   summary: "Pods cannot start on node {{ shared.key }}: its disk fails"
   cases:
     - when: errors.exists(message, message.contains("no space left"))

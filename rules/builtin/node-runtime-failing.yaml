@@ -7,22 +7,42 @@ spec:
   details: |
     The runtime times out, cannot be reached, cannot start a shim or holds on to the name of a container, while the node
     says that it is Ready. Once the node is not Ready, `node-not-ready` heads the incident.
+
+    Nodes that cannot pull the same pause image share one cause, which is critical on three nodes or more.
   match:
     kinds: [Pod]
   use: [pod]
   shares:
     kind: NodeRuntime
     rules: [pod-sandbox, pod-config-error, pod-not-started]
-    key: 'errors.size() > 0 ? object.spec.nodeName : ""'
+    key: 'pause != "" ? pause : errors.size() > 0 ? object.spec.nodeName : ""'
   let:
     signs: >
-      "is reserved for|context deadline exceeded|DeadlineExceeded|(containerd|crio)[.]sock|ttrpc|" +
-      "failed to (start|create) shim|failed to create containerd task|sandbox image|resource temporarily unavailable"
-    errors: pod.errors.filter(message, message.matches(signs) && !message.matches("(?i)network|cni|volume|no space left"))
+      "is reserved|context deadline exceeded|DeadlineExceeded|(containerd|crio)[.]sock|ttrpc|" +
+      "failed to (start|create) shim|failed to create containerd task|resource temporarily unavailable"
+    # The runtime only passes these on, from the network plugin, a volume, a registry or the container's own settings.
+    others: >
+      "(?i)network for|pod network|CNI (network|request|plugin)|stage (sandbox network|container volume)|(Mount|Attach|Map)Volume|" +
+      "no space left|pull image|probe failed|exec: |error mounting|chdir to cwd|unable to (find|setup) user"
+    errors: pod.errors.filter(message, message.matches(signs) && !message.matches(others))
+    pauseErrors: 'pod.beforeSandbox ? pod.errors.take(1).filter(message, !message.contains("no space left")) : []'
+    pause: >
+      pauseErrors.map(m, m.find('sandbox image "[^"]+|docker://[^ ]+/pause:[^ :]+'))[?0].orValue("")
+        .replace('sandbox image "', "").replace("docker://", "")
+    where: 'shared.nodes.size() == 1 ? "node " + shared.nodes[0] : string(shared.nodes.size()) + " nodes"'
   when: shared.owners >= 2
-  summary: "Pods cannot start on node {{ shared.key }}: its container runtime fails"
-  evidence:
-    - errors.take(1).map(message, message.split(" ").filter(word, !word.matches("[0-9a-f]{64}")).join(" "))
-  advice: |
-    Read the container runtime's log on {{ shared.key }}, check its disk and load, and restart the runtime. Leave the kubelet running.
-    Meanwhile, cordon the node and delete these pods so that they start elsewhere.
+  criticalWhen: shared.nodes.size() >= 3
+  summary: "Pods cannot start on {{ where }}: its container runtime fails"
+  cases:
+    - when: pause != ""
+      summary: "Pods cannot start on {{ where }}: the container runtime cannot pull its pause image {{ pause }}"
+      evidence: "{{ pauseErrors[0] }}"
+      advice: Check the runtime's sandbox image setting, and its access to that registry. It does not use the pods' pull secrets.
+    - evidence: '{{ errors[0].split(" ").filter(word, !word.matches("[0-9a-f]{64}")).join(" ") }}'
+      advice: >
+        Read the container runtime's log on {{ shared.key }}, check its disk and load, and restart the runtime. Leave the kubelet running.
+  notes:
+    - when: shared.nodes.size() == 1
+      advice: Meanwhile, cordon the node and delete these pods so that they start elsewhere.
+    - when: shared.nodes.size() > 1
+      evidence: "Nodes: {{ shared.nodes.brief(10) }}"

@@ -6,15 +6,16 @@ spec:
   description: The pods of several workloads get no network.
   details: |
     Pods that get no address are kept apart from those for which the network plugin fails in another way. It is critical
-    on three nodes or more.
+    on three nodes or more. A pod that asks Multus for a network that does not exist has a trouble of its own.
   match:
     kinds: [Pod]
   use: [sandbox]
   shares:
     kind: PodNetwork
     rules: [pod-sandbox]
-    key: 'sandbox.noAddress ? "addresses" : sandbox.network ? "plugin" : ""'
+    key: 'sandbox.noAddress ? "addresses" : sandbox.network && !ownNetwork ? "plugin" : ""'
   let:
+    ownNetwork: sandbox.why.contains("cannot find a network-attachment-definition")
     oneNode: shared.nodes.size() == 1
     where: 'oneNode ? "node " + shared.nodes[0] : string(shared.nodes.size()) + " nodes"'
   when: shared.owners >= 2

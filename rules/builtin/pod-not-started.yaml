@@ -75,7 +75,7 @@ spec:
     - each: (claimedStarts + events).take(1)
       evidence: "Event {{ item.reason }}: {{ item.message }}"
     - when: object.metadata.ownerReferences.size() > 0 && replaceable
-      advice: If only this pod is affected, delete it so that its controller makes another.
+      advice: Deleting the pod has its controller make another, which may start.
   causedBy:
     - {rule: node-not-ready, of: pod.node}
     - {rule: node-kubelet-stalled, of: pod.node}

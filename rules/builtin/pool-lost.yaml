@@ -17,7 +17,7 @@ spec:
   shares:
     kind: NodePool
     rules: [node-not-ready]
-    key: object.metadata.labels[label]
+    key: 'node.joining ? "" : object.metadata.labels[label]'
     within: 15m
   let:
     label: params.labels.filter(name, name in object.metadata.labels)[?0].orValue("")

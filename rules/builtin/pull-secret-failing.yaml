@@ -6,18 +6,21 @@ spec:
   description: A registry refuses several workloads that use a pull secret of the same name.
   details: |
     Secrets of one name in several namespaces are usually copies, so they count as one. It takes three workloads, or two
-    when the kubelet says that the Secret is missing. It is critical in three namespaces or more.
+    when the kubelet says that the Secret is missing. It is critical in three namespaces or more. Docker Hub refuses a
+    misspelt image too, so its refusals count only when they name the credentials, or the Secret is missing.
   match:
     kinds: [Pod]
   use: [pull]
   shares:
     kind: PullSecret
     rules: [pod-image-pull]
-    key: 'pull.failing.size() > 0 && pull.refused ? object.spec.imagePullSecrets.map(s, s.name).sort().join(",") : ""'
+    key: 'refused ? object.spec.imagePullSecrets.map(s, s.name).sort().join(",") : ""'
   let:
     missing: object.recentEvents().filter(e, e.reason == "FailedToRetrieveImagePullSecret")
+    refused: pull.failing.size() > 0 && pull.refused && (missing.size() > 0 || !pull.perhapsMisspelt)
     stopped: string(shared.owners) + " workloads cannot pull their images"
   when: shared.owners >= 3 || shared.owners == 2 && missing.size() > 0
+  unknownWhen: pull.unexplained
   criticalWhen: shared.namespaces.size() >= 3
   summary: "{{ stopped }}: {{ pull.registry }} refuses pull secret {{ shared.key }}"
   cases:

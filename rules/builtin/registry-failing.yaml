@@ -6,7 +6,8 @@ spec:
   description: One registry limits, refuses or does not answer the pulls of several workloads.
   details: |
     Images that do not exist are each their own trouble, and pods that have a pull secret and are refused are
-    `pull-secret-failing`. A limit takes two workloads, and anything else three. It is critical in three namespaces or more.
+    `pull-secret-failing`. Docker Hub, GHCR and Quay refuse a misspelt image too, so their refusals count only when they name
+    the credentials. A limit takes two workloads, and anything else three. It is critical in three namespaces or more.
   match:
     kinds: [Pod]
   use: [pull]
@@ -17,9 +18,10 @@ spec:
   let:
     # The other limit is the kubelet's own.
     limits: pull.limited && !pull.answer.contains("QPS exceeded")
-    refuses: pull.refused && object.spec.imagePullSecrets.size() == 0 && !pull.answer.matches("(?i)not exist|not found")
+    refuses: pull.refused && object.spec.imagePullSecrets.size() == 0 && !pull.perhapsMisspelt
     stopped: string(shared.owners) + " workloads cannot pull their images"
   when: shared.owners >= 3 || shared.owners == 2 && limits
+  unknownWhen: pull.unexplained
   criticalWhen: shared.namespaces.size() >= 3
   summary: "{{ stopped }}: registry {{ shared.key }} does not answer"
   cases:

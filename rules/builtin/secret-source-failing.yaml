@@ -25,9 +25,12 @@ spec:
       object.waitsFor().exists(o,
         o.metadata.name == source.name && source.kind.startsWith(o.kind) && o.health().state in ["failed", "progressing"])
     signs: >
-      "(?i)permission denied|access ?denied|unauthori[sz]ed|expired ?token|invalid token|is sealed|x509|rate ?limit|too many|throttl|" +
+      "(?i)(permission|access)[ _]?denied|unauthori[sz]ed|unauthenticated|forbidden|expired ?token|invalid[ _](token|client|grant)|" +
+      "security token|WebIdentityErr|failed to (retrieve|refresh cached) credentials|is sealed|x509|rate ?limit|too many|throttl|" +
       "timeout|deadline exceeded|connection refused|no such host|service unavailable"
-    errors: (resource.health.evidence + resource.warnings).filter(line, line.matches(signs) && !line.contains("self check"))
+    # What an ACME server finds at one domain, or allows for it.
+    ownDomain: '"self check|acme: authorization error|acme:error:(connection|dns|caa|tls)|exact set of|failed authorizations"'
+    errors: (resource.health.evidence + resource.warnings).filter(line, line.matches(signs) && !line.matches(ownDomain))
     stopped: 'string(shared.owners) + (named.contains("Issuer") ? " certificates are not issued" : " secrets are not refreshed")'
   when: shared.owners >= 3
   criticalWhen: shared.namespaces.size() >= 3

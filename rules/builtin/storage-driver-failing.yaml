@@ -6,14 +6,18 @@ spec:
   description: One storage driver fails to provision, attach or mount several volumes.
   details: |
     It takes three claims, attachments or workloads. A claim whose class does not exist, and a volume that another node
-    has, are no fault of the driver. It is critical in three namespaces or more, or on three nodes or more.
+    has, are no fault of the driver. Nor is a request that it rejects, or a disk or snapshot that is gone. A volume of which
+    it has said nothing counts after five minutes. It is critical in three namespaces or more, or on three nodes or more.
   match:
     kinds: [PersistentVolumeClaim, VolumeAttachment, Pod]
   shares:
     kind: StorageDriver
     rules: [pvc-pending, volume-attachment-stuck, pod-volume]
-    key: 'object.kind == "Pod" ? mounter : object.kind == "VolumeAttachment" ? object.spec.attacher : provisioner'
+    key: 'ownFault || merelySlow ? "" : driver'
   let:
+    driver: 'object.kind == "Pod" ? mounter : object.kind == "VolumeAttachment" ? object.spec.attacher : provisioner'
+    ownFault: errors.take(1).exists(m, m.matches("code = (InvalidArgument|NotFound|OutOfRange)|handle for DataSource"))
+    merelySlow: errors.size() == 0 && !olderThan([object.metadata.creationTimestamp, object.metadata.deletionTimestamp].max(), "5m")
     marks: object.metadata.annotations
     provisioner: '[marks["volume.kubernetes.io/storage-provisioner"], marks["volume.beta.kubernetes.io/storage-provisioner"]].max()'
     warnings: object.recentEvents().filter(e, e.type == "Warning").map(e, e.message)

@@ -13,7 +13,7 @@ spec:
   shares:
     kind: Zone
     rules: [node-not-ready]
-    key: 'node.zone != "" ? node.zone : "(none)"'
+    key: 'node.joining ? "" : node.zone != "" ? node.zone : "(none)"'
     within: 15m
   let:
     size: objects("Node", "").filter(other, other.metadata.labels["topology.kubernetes.io/zone"] == node.zone).size()

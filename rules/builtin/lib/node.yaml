@@ -20,6 +20,8 @@ spec:
     networkPods: >
       daemons.filter(pod, pod.metadata.name.matches(
         "cni|calico|cilium|flannel|canal|weave|antrea|multus|ovn|kindnet|kube-router|^(aws-node|anetd|azure-cns|sdn)(-[a-z0-9]+)?$"))
+    # It is so new that it need not be Ready yet.
+    joining: ready.status == "False" && has(object.metadata.creationTimestamp) && !olderThan(object.metadata.creationTimestamp, "4m")
     # Its zone, or "".
     zone: object.metadata.labels["topology.kubernetes.io/zone"]
     # Its kubelet's version.

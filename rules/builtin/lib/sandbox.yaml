@@ -16,9 +16,10 @@ spec:
     # The newest one's message, without the sandbox's id, which is new with each attempt.
     why: >
       failures[0].message.replace("(combined from similar events): ", "").split(" ").filter(word, !word.matches("[0-9a-f]{64}")).join(" ")
-    # It is the network that fails.
-    network: failures.size() > 0 && failures[0].message.matches("(?i)network|cni")
+    # It is the network that fails. A word that is only part of a name, such as the pod's, does not count.
+    network: failures.size() > 0 && failures[0].message.matches("(?i)(^| )(network(plugin[a-z]*)?|cni)([ :,]|$)")
     # There is no address left for it.
     noAddress: >
-      failures.size() > 0 &&
-      failures[0].message.matches("(?i)assign an IP|no IP addresses|no (free|available) (IP|address)|range is full|allocate.*(IP|address)")
+      failures.size() > 0 && (
+        failures[0].message.matches("(?i)assign an IP|no IP addresses|no (free|available) (IP|address)|range is full|Assigned 0 out of") ||
+        failures[0].message.matches("(?i)no (more )?IPs available|not enough IPs|allocate (an? )?(IP|address)"))

@@ -33,3 +33,49 @@ spec:
   steps:
     - after: 30m
       expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: volumes that are still bound wait for their claims
+spec:
+  rules: [finalizer-stuck]
+  objects:
+    - kind: PersistentVolume
+      metadata: {name: v0, deletionTimestamp: now, finalizers: &held [kubernetes.io/pv-protection, external-attacher/disk-example]}
+      status: {phase: Bound}
+    - kind: PersistentVolume
+      metadata: {name: v1, deletionTimestamp: now, finalizers: *held }
+      status: {phase: Bound}
+    - kind: PersistentVolume
+      metadata: {name: v2, deletionTimestamp: now, finalizers: *held }
+      status: {phase: Bound}
+  steps:
+    - after: 15m
+      expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: it is critical when it reaches across the cluster
+spec:
+  rules: [finalizer-stuck]
+  objects:
+    - {kind: Pod, metadata: {name: p0, namespace: team-0, deletionTimestamp: now, finalizers: [acme.example/hold]}}
+    - {kind: Pod, metadata: {name: p1, namespace: team-1, deletionTimestamp: now, finalizers: [acme.example/hold]}}
+    - {kind: Pod, metadata: {name: p2, namespace: team-2, deletionTimestamp: now, finalizers: [acme.example/hold]}}
+    - {kind: Pod, metadata: {name: p3, namespace: team-0, deletionTimestamp: now, finalizers: [acme.example/hold]}}
+    - {kind: Pod, metadata: {name: p4, namespace: team-1, deletionTimestamp: now, finalizers: [acme.example/hold]}}
+    - {kind: Pod, metadata: {name: p5, namespace: team-2, deletionTimestamp: now, finalizers: [acme.example/hold]}}
+    - {kind: Pod, metadata: {name: p6, namespace: team-0, deletionTimestamp: now, finalizers: [acme.example/hold]}}
+    - {kind: Pod, metadata: {name: p7, namespace: team-1, deletionTimestamp: now, finalizers: [acme.example/hold]}}
+    - {kind: Pod, metadata: {name: p8, namespace: team-2, deletionTimestamp: now, finalizers: [acme.example/hold]}}
+    - {kind: Pod, metadata: {name: p9, namespace: team-0, deletionTimestamp: now, finalizers: [acme.example/hold]}}
+  steps:
+    - after: 15m
+      expect:
+        - rule: finalizer-stuck
+          object: Finalizer/acme.example/hold
+          severity: critical
+          mentions: ['10 objects in 3 namespaces']
+      incidents: 1

@@ -50,3 +50,28 @@ spec:
   steps:
     - after: 15m
       expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: errors of the pods' own volumes are not the node's
+spec:
+  rules: [node-disk-failing]
+  objects:
+    - {kind: Node, metadata: {name: n0}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e0, namespace: team-0}, involvedObject: {kind: Pod, namespace: team-0, name: p0},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: &why
+       'MountVolume.SetUp failed for volume "pvc-1" : rpc error: code = Internal desc = stat /mnt/share: input/output error'}
+    - kind: Pod
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e1, namespace: team-1}, involvedObject: {kind: Pod, namespace: team-1, name: p1},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: *why }
+  steps:
+    - after: 15m
+      expect: []

@@ -98,3 +98,61 @@ spec:
   steps:
     - after: 15m
       expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: Calico has no addresses left
+spec:
+  rules: [pod-network-failing]
+  objects:
+    - {kind: Node, metadata: {name: n0}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n1}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e0, namespace: team-0}, involvedObject: {kind: Pod, namespace: team-0, name: p0},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: &why
+       'failed to setup network for sandbox: plugin type="calico" failed (add): failed to request IPv4 addresses: Assigned 0 out of
+       1 requested IPv4 addresses; No more free affine blocks and strict affinity enabled'}
+    - kind: Pod
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e1, namespace: team-1}, involvedObject: {kind: Pod, namespace: team-1, name: p1},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: *why }
+  steps:
+    - after: 15m
+      expect:
+        - rule: pod-network-failing
+          object: PodNetwork/addresses
+          severity: warning
+          mentions: ['there are no pod addresses left']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: networks that Multus does not know merely coincide
+spec:
+  rules: [pod-network-failing]
+  objects:
+    - {kind: Node, metadata: {name: n0}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n1}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e0, namespace: team-0}, involvedObject: {kind: Pod, namespace: team-0, name: p0},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: &why
+       'failed to setup network for sandbox: plugin type="multus" failed (add): cannot find a network-attachment-definition (data)'}
+    - kind: Pod
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e1, namespace: team-1}, involvedObject: {kind: Pod, namespace: team-1, name: p1},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: *why }
+  steps:
+    - after: 15m
+      expect: []

@@ -58,3 +58,30 @@ spec:
   steps:
     - after: 10m
       expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: misspelt images on Docker Hub are no fault of the secret
+spec:
+  rules: [pull-secret-failing]
+  objects:
+    - {kind: Node, metadata: {name: n0}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n1}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'acme/app0'}], imagePullSecrets: [{name: regcred}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: &why
+       'pull access denied, repository does not exist or may require authorization: server message: insufficient_scope:
+       authorization failed'}}}]}
+    - kind: Pod
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'acme/app1'}], imagePullSecrets: [{name: regcred}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: *why }}}]}
+    - kind: Pod
+      metadata: {name: p2, namespace: team-2, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'acme/app2'}], imagePullSecrets: [{name: regcred}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message: *why }}}]}
+  steps:
+    - after: 15m
+      expect: []

@@ -79,3 +79,64 @@ spec:
   steps:
     - after: 10m
       expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: claims whose snapshots are gone merely coincide
+spec:
+  rules: [storage-driver-failing]
+  objects:
+    - kind: PersistentVolumeClaim
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now,
+       annotations: {volume.kubernetes.io/storage-provisioner: disk.example}}
+      status: {phase: Pending}
+    - {kind: Event, metadata: {name: e0, namespace: team-0}, involvedObject: {kind: PersistentVolumeClaim, namespace: team-0, name: p0},
+       type: Warning, reason: ProvisioningFailed, lastTimestamp: now, message: &why
+       'error getting handle for DataSource Type VolumeSnapshot by Name nightly: volumesnapshots.snapshot.storage.k8s.io "nightly"
+       not found'}
+    - kind: PersistentVolumeClaim
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now,
+       annotations: {volume.kubernetes.io/storage-provisioner: disk.example}}
+      status: {phase: Pending}
+    - {kind: Event, metadata: {name: e1, namespace: team-1}, involvedObject: {kind: PersistentVolumeClaim, namespace: team-1, name: p1},
+       type: Warning, reason: ProvisioningFailed, lastTimestamp: now, message: *why }
+    - kind: PersistentVolumeClaim
+      metadata: {name: p2, namespace: team-2, creationTimestamp: now,
+       annotations: {volume.kubernetes.io/storage-provisioner: disk.example}}
+      status: {phase: Pending}
+    - {kind: Event, metadata: {name: e2, namespace: team-2}, involvedObject: {kind: PersistentVolumeClaim, namespace: team-2, name: p2},
+       type: Warning, reason: ProvisioningFailed, lastTimestamp: now, message: *why }
+  steps:
+    - after: 15m
+      expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: volumes that only take a while do not count
+spec:
+  rules: [storage-driver-failing]
+  objects:
+    - kind: PersistentVolumeClaim
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now-48h,
+       annotations: {volume.kubernetes.io/storage-provisioner: disk.example}}
+      status: {phase: Pending}
+    - kind: PersistentVolumeClaim
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now,
+       annotations: {volume.kubernetes.io/storage-provisioner: disk.example}}
+      status: {phase: Pending}
+    - kind: PersistentVolumeClaim
+      metadata: {name: p2, namespace: team-2, creationTimestamp: now,
+       annotations: {volume.kubernetes.io/storage-provisioner: disk.example}}
+      status: {phase: Pending}
+  steps:
+    - after: 2m
+      expect: []
+    - after: 3m
+      expect:
+        - rule: storage-driver-failing
+          object: StorageDriver/disk.example
+          severity: critical
+          mentions: ['does not answer']
+      incidents: 1

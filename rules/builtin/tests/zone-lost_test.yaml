@@ -66,3 +66,27 @@ spec:
   steps:
     - after: 5m
       expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: nodes that are joining are not lost with one that is
+spec:
+  rules: [zone-lost, pool-lost]
+  objects:
+    - {kind: Node, metadata: {name: a1, creationTimestamp: now-48h, labels: {topology.kubernetes.io/zone: a, pool: web}},
+       status: {conditions: [{type: Ready, status: 'Unknown', lastTransitionTime: now-4m}]}}
+    - {kind: Node, metadata: {name: a2, creationTimestamp: now, labels: {topology.kubernetes.io/zone: a, pool: web}},
+       status: {conditions: [{type: Ready, status: 'False', lastTransitionTime: now}]}}
+    - {kind: Node, metadata: {name: a3, creationTimestamp: now, labels: {topology.kubernetes.io/zone: a, pool: web}},
+       status: {conditions: [{type: Ready, status: 'False', lastTransitionTime: now}]}}
+  steps:
+    - after: 2m
+      expect: []
+    - after: 2m
+      expect:
+        - rule: pool-lost
+          object: NodePool/web
+          severity: critical
+          mentions: ['3 of 3 nodes']
+      incidents: 1

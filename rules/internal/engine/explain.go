@@ -83,7 +83,7 @@ func (e *Engine) Explain(rule *ruleset.Rule, object *mirror.Object) schemas.Expl
 // explainShared says whether an object is under a shared cause, and how `when` came out for the troubles with its key.
 func (e *Engine) explainShared(x *schemas.Explanation, rule *ruleset.Rule, object *mirror.Object) {
 	x.State = schemas.StateQuiet
-	key, failed := e.keyOf(rule, object)
+	key, cannotTell, failed := e.keyOf(rule, object)
 	w := e.watchOf(rule.Name, object)
 	switch {
 	case rule.Disabled:
@@ -92,6 +92,8 @@ func (e *Engine) explainShared(x *schemas.Explanation, rule *ruleset.Rule, objec
 		x.Reason = "no rule that it gathers holds on the object: " + strings.Join(rule.Spec.Shares.Rules, ", ")
 	case failed != nil:
 		x.State, x.Reason = schemas.StateUnknown, failed.String()
+	case cannotTell:
+		x.State, x.Reason = schemas.StateUnknown, "`unknownWhen` is true, so the object keeps the key that it had"
 	case w.keyed == nil || w.keyed.share == nil:
 		x.Reason = "the object has no key"
 	default:

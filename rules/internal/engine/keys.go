@@ -62,9 +62,9 @@ func (e *Engine) evaluateKey(rule *ruleset.Rule, object *mirror.Object) {
 	}
 	w = e.ensureWatch(rule, object)
 	delete(e.woken, w)
-	key, failed := e.keyOf(rule, object)
+	key, cannotTell, failed := e.keyOf(rule, object)
 	switch {
-	case e.scope.Reader.SawStale:
+	case cannotTell, failed != nil, e.scope.Reader.SawStale:
 		kept := keyed{}
 		if w.keyed != nil {
 			kept = *w.keyed
@@ -84,22 +84,29 @@ func (e *Engine) evaluateKey(rule *ruleset.Rule, object *mirror.Object) {
 	e.timers.set(w, e.scope.Wake)
 }
 
-func (e *Engine) keyOf(rule *ruleset.Rule, object *mirror.Object) (string, *failure) {
+func (e *Engine) keyOf(rule *ruleset.Rule, object *mirror.Object) (key string, cannotTell bool, failed *failure) {
 	e.scope.Reader.Without = ""
 	if e.scope.Begin(rule.Env, object, e.now); object.Gone() || rule.Mismatch(object) != "" {
-		return "", nil
+		return "", false, nil
 	}
 	if unfit := e.unfit(rule, object); unfit != nil {
-		return "", unfit
+		return "", false, unfit
+	}
+	if rule.UnknownWhen != nil {
+		if cannotTell, err := rule.UnknownWhen.Bool(e.scope); err != nil {
+			return "", false, &failure{field: "unknownWhen", err: err}
+		} else if cannotTell {
+			return "", e.ignoredBy(rule, object) == nil, nil
+		}
 	}
 	key, err := rule.Key.Text(e.scope)
 	if err != nil {
-		return "", &failure{field: "shares.key", err: err}
+		return "", false, &failure{field: "shares.key", err: err}
 	}
 	if key == "" || e.ignoredBy(rule, object) != nil {
-		return "", nil
+		return "", false, nil
 	}
-	return text.Clip(text.Line(key), maxKey), nil
+	return text.Clip(text.Line(key), maxKey), false, nil
 }
 
 func nodeOf(object *mirror.Object) string {

@@ -42,6 +42,8 @@ type sharer struct {
 	node   string
 	// frozen is kept so that a change of it is seen.
 	frozen bool
+	// undecided says that its key is only remembered, so its object does not show what is wrong.
+	undecided bool
 	// below says that its finding is under the shared cause already.
 	below bool
 }
@@ -120,8 +122,8 @@ func (e *Engine) troublesOf(s *share, below []*finding) (all []sharer) {
 	if rule == nil {
 		return nil
 	}
-	add := func(w *watch, family mirror.Key, node string) {
-		t := sharer{watch: w, since: w.troubledSince(), family: family, node: node}
+	add := func(w *watch, key keyed) {
+		t := sharer{watch: w, since: w.troubledSince(), family: key.family, node: key.node, undecided: key.undecided}
 		if f := w.finding; f != nil && !f.stopped() {
 			t.found, t.frozen, t.below = f, f.frozen, s.finding != nil && f.cause == s.finding
 			// What outlives another cause is given its time to recover.
@@ -138,14 +140,14 @@ func (e *Engine) troublesOf(s *share, below []*finding) (all []sharer) {
 	for key := range s.keyed {
 		for _, w := range e.watches[key.object] {
 			if w.troubled() && rule.Gathers(w.rule) {
-				add(w, key.keyed.family, key.keyed.node)
+				add(w, *key.keyed)
 			}
 		}
 	}
 	for _, f := range below {
 		key := e.watchOf(rule.Name, f.object)
 		if unasked := key == nil || key.keyed == nil || key.keyed.share != s; unasked && !f.stopped() && (f.frozen || key != nil && key.keyed != nil && key.keyed.undecided) {
-			add(e.watchOf(f.report.Rule, f.object), f.family(), nodeOf(f.object))
+			add(e.watchOf(f.report.Rule, f.object), keyed{undecided: true, family: f.family(), node: nodeOf(f.object)})
 		}
 	}
 	slices.SortFunc(all, func(a, b sharer) int {

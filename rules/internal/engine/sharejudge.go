@@ -86,7 +86,7 @@ func (j *shareJudge) enough(wave []sharer) (holds bool) {
 
 // evaluate asks something with `object` as the oldest of some troubles that can be seen to fire, if there is one.
 func (j *shareJudge) evaluate(troubles []sharer, ask func(*describer)) {
-	n := slices.IndexFunc(troubles, func(t sharer) bool { return t.fires() && !t.frozen && !t.object.Gone() })
+	n := slices.IndexFunc(troubles, func(t sharer) bool { return t.fires() && !t.frozen && !t.undecided && !t.object.Gone() })
 	if n < 0 {
 		return
 	}
