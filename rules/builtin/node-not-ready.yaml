@@ -13,7 +13,7 @@ spec:
     deallocating, it raises nothing, unless it is part of the control plane. Neither ends a finding that is already open.
   match:
     kinds: [Node]
-  use: [node, drain]
+  use: [node, drain, cni]
   params:
     reboot: 20m
   let:
@@ -24,12 +24,7 @@ spec:
     rebooting: object.spec.unschedulable && !olderThan(began, params.reboot)
     runtimeDown: node.ready.message.matches("container runtime (is down|not ready|status check)|PLEG is not healthy")
     noNetwork: node.ready.message.matches("(?i)cni|network")
-    # A plugin that has no pod on the node can be found only where it is usually installed.
-    networkPlugins: >
-      !noNetwork || !known("DaemonSet") || node.networkPods.size() > 0 ? [] :
-        ["kube-system", "calico-system", "cilium", "kube-flannel"].map(space,
-          ["aws-node", "calico-node", "cilium", "canal", "kube-flannel-ds", "antrea-agent", "kube-router", "kindnet", "weave-net"]
-            .map(name, lookup("DaemonSet", space, name))).flatten().filter(plugin, plugin != null)
+    networkPlugins: '!noNetwork || node.networkPods.size() > 0 ? [] : cni.daemonSets'
     # A change between False and Unknown moves the condition's time, but an event tells when the node was last Ready.
     events: object.recentEvents()
     failures: >

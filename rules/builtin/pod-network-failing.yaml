@@ -7,15 +7,22 @@ spec:
   details: |
     Pods that get no address are kept apart from those for which the network plugin fails in another way. It is critical
     on three nodes or more. A pod that asks Multus for a network that does not exist has a trouble of its own.
+    If the plugin's own pods are stuck, that is the cause.
   match:
     kinds: [Pod]
-  use: [sandbox]
+  use: [pod, sandbox]
   shares:
     kind: PodNetwork
     rules: [pod-sandbox]
-    key: 'sandbox.noAddress ? "addresses" : sandbox.network && !ownNetwork ? "plugin" : ""'
+    key: 'pod.nodeDown ? "" : sandbox.noAddress ? "addresses" : sandbox.network && !ownNetwork ? plugin : ""'
+    direct: true
   let:
     ownNetwork: sandbox.why.contains("cannot find a network-attachment-definition")
+    # A plugin's pod that is stuck explains its own node, and must not be blamed for the others.
+    plugin: 'sandbox.plugins.exists(p, p.condition("Ready").status != "True") || restarted ? "plugin-pods" : "plugin"'
+    restarted: >
+      sandbox.plugins.exists(p, p.status.containerStatuses.exists(c,
+        has(c.lastState.terminated.finishedAt) && !olderThan(c.lastState.terminated.finishedAt, "10m")))
     oneNode: shared.nodes.size() == 1
     where: 'oneNode ? "node " + shared.nodes[0] : string(shared.nodes.size()) + " nodes"'
   when: shared.owners >= 2

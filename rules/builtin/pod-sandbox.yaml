@@ -6,10 +6,14 @@ spec:
   description: A pod cannot start because its sandbox or network cannot be set up.
   details: |
     Only Events tell of this, so without them the pod is `pod-not-started`. It is quiet for a failure that is over, and
-    cannot tell while the pod's node is lost. A crashing network plugin on its node heads the incident.
+    cannot tell while the pod's node is lost. A network plugin that is stuck on its node, or cannot make a pod for it,
+    heads the incident.
   match:
     kinds: [Pod]
-  use: [pod, sandbox]
+  use: [pod, sandbox, cni]
+  let:
+    nodeUnseen: sandbox.network && pod.node == null
+    noPlugin: sandbox.network && pod.node != null && sandbox.plugins.size() == 0
   when: pod.beforeSandbox && pod.bound && sandbox.failures.size() > 0
   unknownWhen: pod.lostWhileStarting
   yieldsTo: [pod-volume, pod-image-pull, pod-config-error, pod-crash-loop]
@@ -31,12 +35,13 @@ spec:
     - sandbox.why
   causedBy:
     - {rule: node-not-ready, of: pod.node}
+    - {rule: pod-crash-loop, of: sandbox.plugins}
+    - {rule: pod-image-pull, of: sandbox.plugins}
+    - {rule: pod-config-error, of: sandbox.plugins}
     - rule: pod-crash-loop
       anywhere: true
-      when: >
-        sandbox.network && cause.spec.nodeName == object.spec.nodeName && cause.spec.hostNetwork &&
-        cause.metadata.name.matches(
-          "cni|calico|cilium|flannel|canal|weave|antrea|multus|ovn|kindnet|kube-router|^(aws-node|anetd|azure-cns|sdn)(-[a-z0-9]+)?$")
+      when: nodeUnseen && cause.spec.nodeName == object.spec.nodeName && cause.spec.hostNetwork && cause.metadata.name.matches(cni.names)
+    - of: 'noPlugin ? cni.daemonSets : []'
     - {rule: node-network-unavailable, of: pod.node, when: sandbox.network}
     - {rule: node-pressure, of: pod.node, when: '!sandbox.network'}
     - {rule: node-kubelet-stalled, of: pod.node}

@@ -9,6 +9,7 @@ spec:
     Otherwise the pod is `pod-not-started`. It is quiet for a failure that is over, and cannot tell while the pod's node is lost.
 
     A rolling update is deadlocked when the old pod has such a volume, because that pod stays until the new one is Ready.
+    If the volume's driver is not registered, and its plugin on the node crashes or gets no image, that heads the incident.
   match:
     kinds: [Pod]
   use: [pod]
@@ -45,6 +46,11 @@ spec:
     # With neither attachments nor events to go by, the other pod is all that shows.
     onlyRivals: '!attachmentsInView && events.all(e, e.reason == "Scheduled") && rivals.size() > 0'
     holders: rivals.filter(p, multiAttach || onlyRivals || elsewhere.exists(a, a.spec.nodeName == p.spec.nodeName)).distinct()
+    # A CSI driver's node plugin keeps its socket in a folder of the node that is named after the driver.
+    driver: why.find("driver name [^ ]+").replace("driver name ", "")
+    nodePlugins: >
+      driver == "" || pod.node == null ? [] :
+        pod.node.pods().filter(p, p.spec.volumes.exists(v, v.hostPath.path.contains("/plugins/" + driver)))
     predecessors: holders.filter(p, p.owner() != object.owner() && p.workload() == object.workload() && p.workload().kind == "Deployment")
   when: pod.beforeSandbox && has(object.status.containerStatuses) && (failures.size() > 0 || unattached.size() > 0 || onlyRivals)
   unknownWhen: pod.lostWhileStarting
@@ -92,4 +98,6 @@ spec:
     - of: unattached
     - {rule: node-not-ready, of: 'elsewhere.map(a, a.node())'}
     - {rule: pvc-pending, of: claims}
+    - {rule: pod-crash-loop, of: nodePlugins}
+    - {rule: pod-image-pull, of: nodePlugins}
     - {rule: node-kubelet-stalled, of: pod.node}

@@ -13,9 +13,14 @@ spec:
   shares:
     kind: StorageDriver
     rules: [pvc-pending, volume-attachment-stuck, pod-volume]
-    key: 'ownFault || merelySlow ? "" : driver'
+    key: 'ownFault || merelySlow || nodeDown ? "" : unregistered ? driver + "/node" : driver'
+    direct: true
   let:
+    node: 'object.kind != "PersistentVolumeClaim" && known("Node") ? lookup("Node", "", object.spec.nodeName) : null'
+    nodeDown: node != null && node.condition("Ready").status != "True"
     driver: 'object.kind == "Pod" ? mounter : object.kind == "VolumeAttachment" ? object.spec.attacher : provisioner'
+    # A node plugin that is stuck must not be blamed for what the controller does.
+    unregistered: mountErrors.exists(m, m.contains("registered CSI drivers"))
     ownFault: errors.take(1).exists(m, m.matches("code = (InvalidArgument|NotFound|OutOfRange)|handle for DataSource"))
     merelySlow: errors.size() == 0 && !olderThan([object.metadata.creationTimestamp, object.metadata.deletionTimestamp].max(), "5m")
     marks: object.metadata.annotations
@@ -32,15 +37,15 @@ spec:
     errors: (mountErrors + [object.status.attachError.message, object.status.detachError.message] + warnings).filter(m, m != "")
   when: shared.owners >= 3
   criticalWhen: shared.namespaces.size() >= 3 || shared.nodes.size() >= 3
-  summary: "{{ shared.count }} volumes cannot be used: storage driver {{ shared.key }} fails"
+  summary: "{{ shared.count }} volumes cannot be used: storage driver {{ driver }} fails"
   cases:
     - when: object.kind == "Pod" && shared.nodes.size() == 1
-      summary: "Volumes cannot be mounted on node {{ shared.nodes[0] }}: storage driver {{ shared.key }} fails"
+      summary: "Volumes cannot be mounted on node {{ shared.nodes[0] }}: storage driver {{ driver }} fails"
       advice: Get the driver's node plugin running on {{ shared.nodes[0] }}, and read its log. No other node has this trouble.
     - when: object.kind == "Pod"
       advice: Check the DaemonSet of the driver's node plugin, and read its log.
     - when: errors.size() == 0
-      summary: "{{ shared.count }} volumes cannot be used: storage driver {{ shared.key }} does not answer"
+      summary: "{{ shared.count }} volumes cannot be used: storage driver {{ driver }} does not answer"
       evidence: It has reported nothing about {{ object }}
       advice: Check that the driver's controller is installed and running, and has a leader.
     - advice: Read the log of the driver's controller, and check its credentials and the provider's quota and status.

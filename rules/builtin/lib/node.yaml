@@ -5,6 +5,7 @@ metadata:
 spec:
   description: A node's readiness, version and network plugin.
   kinds: [Node]
+  use: [cni]
   let:
     # Its Ready condition.
     ready: object.condition("Ready")
@@ -17,9 +18,7 @@ spec:
     # The pods of DaemonSets on it.
     daemons: '!known("Pod") ? [] : object.pods().filter(pod, pod.metadata.ownerReferences.exists(owner, owner.kind == "DaemonSet"))'
     # Those of a network plugin.
-    networkPods: >
-      daemons.filter(pod, pod.metadata.name.matches(
-        "cni|calico|cilium|flannel|canal|weave|antrea|multus|ovn|kindnet|kube-router|^(aws-node|anetd|azure-cns|sdn)(-[a-z0-9]+)?$"))
+    networkPods: daemons.filter(pod, pod.metadata.name.matches(cni.names))
     # It is so new that it need not be Ready yet.
     joining: ready.status == "False" && has(object.metadata.creationTimestamp) && !olderThan(object.metadata.creationTimestamp, "4m")
     # Its zone, or "".

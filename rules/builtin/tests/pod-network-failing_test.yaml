@@ -156,3 +156,98 @@ spec:
   steps:
     - after: 15m
       expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: the plugin's own pods are the cause, and it is still critical
+spec:
+  rules: [pod-network-failing]
+  objects:
+    - {kind: Node, metadata: {name: n0}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n1}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n2}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e0, namespace: team-0}, involvedObject: {kind: Pod, namespace: team-0, name: p0},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: &why
+       'failed to setup network for sandbox: plugin type="calico" failed (add): stat /var/lib/calico/nodename: no such file or
+       directory'}
+    - kind: Pod
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e1, namespace: team-1}, involvedObject: {kind: Pod, namespace: team-1, name: p1},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: *why }
+    - kind: Pod
+      metadata: {name: p2, namespace: team-2, creationTimestamp: now}
+      spec: {nodeName: n2, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e2, namespace: team-2}, involvedObject: {kind: Pod, namespace: team-2, name: p2},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: *why }
+    - kind: Pod
+      metadata: {name: calico-node-0, namespace: kube-system, creationTimestamp: now-1h}
+      spec: {nodeName: n0, hostNetwork: true, containers: [{name: app, image: plugin}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull}}}]}
+    - kind: Pod
+      metadata: {name: calico-node-1, namespace: kube-system, creationTimestamp: now-1h}
+      spec: {nodeName: n1, hostNetwork: true, containers: [{name: app, image: plugin}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull}}}]}
+    - kind: Pod
+      metadata: {name: calico-node-2, namespace: kube-system, creationTimestamp: now-1h}
+      spec: {nodeName: n2, hostNetwork: true, containers: [{name: app, image: plugin}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull}}}]}
+  steps:
+    - after: 15m
+      expect:
+        - rule: pod-network-failing
+          object: PodNetwork/plugin-pods
+          causedBy: pod-image-pull
+          severity: critical
+          mentions: ['on 3 nodes']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: a plugin's pod that is stuck is not blamed for another node
+spec:
+  rules: [pod-network-failing]
+  objects:
+    - {kind: Node, metadata: {name: n0}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n1}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e0, namespace: team-0}, involvedObject: {kind: Pod, namespace: team-0, name: p0},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: &why
+       'failed to setup network for sandbox: plugin type="calico" failed (add): stat /var/lib/calico/nodename: no such file or
+       directory'}
+    - kind: Pod
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e1, namespace: team-1}, involvedObject: {kind: Pod, namespace: team-1, name: p1},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: *why }
+    - kind: Pod
+      metadata: {name: p2, namespace: team-2, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e2, namespace: team-2}, involvedObject: {kind: Pod, namespace: team-2, name: p2},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: *why }
+    - kind: Pod
+      metadata: {name: calico-node-1, namespace: kube-system, creationTimestamp: now-1h}
+      spec: {nodeName: n1, hostNetwork: true, containers: [{name: app, image: plugin}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull}}}]}
+  steps:
+    - after: 15m
+      expect:
+        - rule: pod-network-failing
+          object: PodNetwork/plugin
+          causedBy: none
+          severity: warning
+          mentions: ['on node n0']
+      incidents: 1

@@ -55,7 +55,7 @@ spec:
     - after: 15m
       expect:
         - rule: storage-driver-failing
-          object: StorageDriver/disk.example
+          object: StorageDriver/disk.example/node
           severity: warning
           mentions: ['Volumes cannot be mounted on node n1']
       incidents: 1
@@ -139,4 +139,45 @@ spec:
           object: StorageDriver/disk.example
           severity: critical
           mentions: ['does not answer']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: a node plugin that gets no image is the cause
+spec:
+  rules: [storage-driver-failing]
+  objects:
+    - {kind: Node, metadata: {name: n0}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e0, namespace: team-0}, involvedObject: {kind: Pod, namespace: team-0, name: p0},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: &why
+       'MountVolume.MountDevice failed: driver name disk.example not found in the list of registered CSI drivers'}
+    - kind: Pod
+      metadata: {name: p1, namespace: team-1, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e1, namespace: team-1}, involvedObject: {kind: Pod, namespace: team-1, name: p1},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: *why }
+    - kind: Pod
+      metadata: {name: p2, namespace: team-2, creationTimestamp: now}
+      spec: {nodeName: n0, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e2, namespace: team-2}, involvedObject: {kind: Pod, namespace: team-2, name: p2},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: *why }
+    - kind: Pod
+      metadata: {name: disk-node, namespace: kube-system, creationTimestamp: now-1h}
+      spec: {nodeName: n0, volumes: [{hostPath: {path: /var/lib/kubelet/plugins/disk.example/}}], containers: [{name: app, image: plugin}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull}}}]}
+  steps:
+    - after: 15m
+      expect:
+        - rule: storage-driver-failing
+          object: StorageDriver/disk.example/node
+          causedBy: pod-image-pull
+          severity: critical
+          mentions: ['storage driver disk.example fails']
       incidents: 1

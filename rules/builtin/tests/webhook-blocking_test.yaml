@@ -90,3 +90,36 @@ spec:
         - rule: webhook-blocking
           object: Webhook/policy.example
           mentions: [ReplicaSet policy/policy is itself what it waits for, set its failurePolicy to Ignore, exempt namespace policy]
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: a webhook that blocks the network plugin of a node that is still Ready is a deadlock
+spec:
+  rules: [workload-cannot-create-pods, pod-sandbox]
+  objects:
+    - {kind: Node, metadata: {name: n0}, status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Service, metadata: {name: policy, namespace: team-0}, spec: {selector: {app: policy}}}
+    - kind: Pod
+      metadata: {name: p0, namespace: team-0, creationTimestamp: now, labels: {app: policy}}
+      spec: {nodeName: n0, containers: [{name: app, image: 'app'}]}
+      status: {phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]}
+    - {kind: Event, metadata: {name: e0, namespace: team-0}, involvedObject: {kind: Pod, namespace: team-0, name: p0},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message:
+       'failed to setup network for sandbox: plugin type="calico" failed (add): stat /var/lib/calico/nodename: no such file or
+       directory'}
+    - kind: DaemonSet
+      metadata: {name: calico-node, namespace: kube-system, generation: 1, creationTimestamp: now}
+      status: {observedGeneration: 1, desiredNumberScheduled: 1}
+    - {kind: Event, metadata: {name: e1, namespace: kube-system},
+       involvedObject: {kind: DaemonSet, namespace: kube-system, name: calico-node},
+       type: Warning, reason: FailedCreate, lastTimestamp: now, message:
+       'failed calling webhook "policy.example": Post "https://policy.team-0.svc:443/": no endpoints available'}
+  steps:
+    - after: 15m
+      incidents: 1
+      expect:
+        - {rule: pod-sandbox, object: Pod/team-0/p0, causedBy: workload-cannot-create-pods}
+        - rule: workload-cannot-create-pods
+          object: DaemonSet/kube-system/calico-node
+          mentions: ['This is a deadlock', '2. Pod team-0/p0 cannot get a network']

@@ -20,7 +20,7 @@ func tellDeadlock(report *schemas.Incident, ordered []*finding) {
 	}
 	cut, root := ordered[n], &report.Findings[0]
 	loop := []string{"This is a deadlock, in which each of these waits for the next, and the last for the first:", "1. " + cut.report.Summary}
-	for f := cut.circle; f != nil && f != cut && f.share == nil && len(loop) <= maxLoopSteps; f = f.cause {
+	for _, f := range cut.circle[:min(len(cut.circle), maxLoopSteps)-1] {
 		loop = append(loop, fmt.Sprintf("%d. %s", len(loop), f.report.Summary))
 	}
 	if len(loop) == 2 {

@@ -30,8 +30,8 @@ type finding struct {
 
 	// chosen is the cause that it is about to get, while the findings are being linked.
 	cause, chosen *finding
-	// circle is the cause that it has passed over, because it leads back here.
-	circle *finding
+	// circle begins with the cause that it has passed over, and goes on through the causes that lead back here.
+	circle []*finding
 	// share is set for a shared cause.
 	share *share
 	// revision is that of the last change that a search must see, and doc the object as it was then.

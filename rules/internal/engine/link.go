@@ -76,8 +76,14 @@ func (g *grouping) chooseCauses(findings []*finding) {
 		choose()
 	}
 	for _, f := range findings {
-		if f.circle != circles[f] {
-			f.circle = circles[f]
+		var circle []*finding
+		for step := circles[f]; step != nil; step = step.chosen {
+			if circle = append(circle, step); step == f {
+				break
+			}
+		}
+		if !slices.Equal(f.circle, circle) {
+			f.circle = circle
 			g.reword(f)
 		}
 	}

@@ -209,3 +209,16 @@ func TestACircleIsHeadedByWhereToCutIt(t *testing.T) {
 		t.Errorf("once the circle is broken it reads %+v", w.last[1])
 	}
 }
+
+func TestACircleIsToldWholeThoughASharedCauseStandsInIt(t *testing.T) {
+	lost := strings.Replace(lostRule, "}'}", "}', causedBy: [{of: 'object.metadata.name == \"a1\" ? [lookup(\"Node\", \"\", \"b1\")] : []'}, {of: 'object.pods()'}]}", 1)
+	stuck := strings.Replace(stuckRule, "[{rule: lost}]", "[{of: 'lookup(\"Node\", \"\", \"a1\")'}], deadlock: 'free it'", 1)
+	zone := strings.Replace(strings.Replace(zoneRule, "within: 15m", "direct: true", 1), ">= 3", ">= 2", 1)
+	w := newWorld(t, lost, stuck, zone)
+	w.lose(2*time.Hour, "a1", "a2", "b1")
+	w.put(pod("p1", "b1", "x", w.ago(time.Hour)))
+	w.run(0)
+	if got := w.Incidents()[0].Findings[0].Evidence; len(got) == 0 || !slices.Equal(got[1:], []string{"1. pod p1", "2. node a1", "3. node b1"}) {
+		t.Errorf("the loop is told as %q", got)
+	}
+}
