@@ -140,6 +140,8 @@ type Finding struct {
 	Evidence     []string     `json:"evidence"`
 	Advice       string       `json:"advice"`
 	Remediations []Suggestion `json:"remediations"`
+	// Log names the container whose output shows the trouble.
+	Log *Log `json:"log,omitempty"`
 	// Cause is the finding that explains this one.
 	Cause *Cause `json:"cause,omitempty"`
 	// OrphanedAt is when the finding that explained it, or that it took over from, ended. It leaves the incident its rule's `for` after that.

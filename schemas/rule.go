@@ -95,6 +95,8 @@ type RuleSpec struct {
 	Cases []Case `json:"cases,omitempty"`
 	// Notes add to the evidence and advice. Every one that holds is told, after the rule's own.
 	Notes []Note `json:"notes,omitempty"`
+	// Logs names the container whose last lines are shown with a finding, where logs are switched on.
+	Logs *RuleLogs `json:"logs,omitempty"`
 	// Affects is CEL expressions, each giving an object or a list of them: the victims and blockers of the trouble.
 	// Their namespaces and workloads join the incident's, and the pods among them that cannot serve count towards its impact.
 	Affects []string `json:"affects,omitempty"`

@@ -65,6 +65,8 @@ type ExpectedFinding struct {
 	CausedBy string `json:"causedBy,omitempty"`
 	// Mentions must each occur in the summary, the evidence or the advice.
 	Mentions []string `json:"mentions,omitempty"`
+	// Log is whose log the finding names, as pod/container, or "none".
+	Log string `json:"log,omitempty"`
 	// Remediations are the actions that are suggested, in order.
 	Remediations []string `json:"remediations,omitempty"`
 }

@@ -22,6 +22,17 @@ func Line(s string) string {
 	}, strings.Join(strings.Fields(s), " "))
 }
 
+// Indented is Line for output whose indent has a meaning, as in a stack trace. It keeps some of that, as spaces.
+func Indented(s string) string {
+	const maxIndent = 16
+	line := Line(s)
+	if line == "" {
+		return ""
+	}
+	indent := s[:len(s)-len(strings.TrimLeft(s, " \t"))]
+	return strings.Repeat(" ", min(len(indent)+3*strings.Count(indent, "\t"), maxIndent)) + line
+}
+
 // Clip shortens s to at most limit bytes, on a character boundary, ending in "…" if it was cut.
 func Clip(s string, limit int) string {
 	const ellipsis = "…"

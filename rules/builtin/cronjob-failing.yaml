@@ -68,6 +68,9 @@ spec:
       evidence: >
         Container {{ item.name }} ended with exit code {{ item.state.terminated.exitCode }}
         ({{ item.state.terminated.reason }}) {{ item.state.terminated.message }}
+  logs:
+    pod: failedPods.take(1)
+    container: 'exits.size() > 0 ? exits[0].name : ""'
   causedBy:
     - of: 'known("Job") && known("Pod") ? object.pods().filter(p, p.status.phase in ["Pending", "Running"]) : []'
     - of: cronjob.jobs

@@ -122,6 +122,7 @@ spec:
       evidence: "Also crashing: {{ looping.filter(c, c != worst).map(c, c.name).brief() }}"
     - when: '"kubernetes.io/config.mirror" in object.metadata.annotations'
       advice: "It is a static pod: change its manifest on the node, since deleting it here restarts nothing."
+  logs: {container: worst.name}
   causedBy:
     - rule: node-not-ready
     # It may be failing for want of another container of the pod.

@@ -33,6 +33,7 @@ spec:
   cases:
     - when: current.name in sidecars
       summary: "{{ object }} is stuck initializing: sidecar {{ current.name }} does not pass its startup probe"
+  logs: {container: current.name, running: true}
   advice: |
     See what it is waiting for: {{ pod.logs }} -c {{ current.name }}
     Repair that service, lock or network path; a new pod would only wait again.

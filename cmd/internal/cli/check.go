@@ -32,12 +32,15 @@ Exit status: 0 nothing is stuck, 1 something is, 2 could not check.`,
 	}
 	flags.add(cmd)
 	output := outputFlag(cmd)
+	var tails tailFlags
+	tails.add(cmd)
 	all := cmd.Flags().Bool("all", false, "print every incident in full, however many there are")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		_, report, err := flags.judge(cmd, clock.RealClock{})
 		if err != nil {
 			return err
 		}
+		tails.addTails(cmd, *output, &flags, &report)
 		asText := (*terminal.Printer).Summary
 		if *all {
 			asText = (*terminal.Printer).Report

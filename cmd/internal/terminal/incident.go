@@ -74,7 +74,7 @@ func (t tree) branch(branch *outline.Branch, label, margin, headline string, imp
 	if doubt := outline.Doubt(branch.Findings); doubt != "" {
 		t.paragraph(inside, t.warn.Render("? "), t.plain, doubt)
 	}
-	t.details(example, inside)
+	t.details(branch.Findings, inside)
 	for n, symptom := range branch.Symptoms {
 		fork, below := "├─ ", "│  "
 		if n == len(branch.Symptoms)-1 {
@@ -85,13 +85,15 @@ func (t tree) branch(branch *outline.Branch, label, margin, headline string, imp
 	}
 }
 
-func (t tree) details(finding schemas.Finding, margin string) {
+func (t tree) details(alike []schemas.Finding, margin string) {
+	finding := alike[0]
 	for _, line := range finding.Evidence[:min(len(finding.Evidence), t.evidence)] {
 		t.paragraph(margin, "- ", t.plain, line)
 	}
 	if len(finding.Evidence) > t.evidence {
 		t.paragraph(margin, "- ", t.dim, "…")
 	}
+	t.logTail(alike, margin)
 	if !t.advised[finding.Advice] {
 		t.advised[finding.Advice] = true
 		for line := range strings.Lines(finding.Advice) {

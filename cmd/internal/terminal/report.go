@@ -70,6 +70,7 @@ func (p *Printer) pending(all []schemas.Pending, now time.Time, most int) {
 			p.paragraph("", p.warn.Render("PENDING")+" ", p.plain, exemplified(first.Finding, len(like)))
 			p.paragraph("  ", "", p.dim, fmt.Sprintf("%s on %s, %s; it counts as stuck in %s",
 				first.Rule, names(like, len(like)), age(like, now), text.Age(first.FiresAt.Sub(now))))
+			p.logTail(like, "  ")
 			p.Blank()
 		}
 	}

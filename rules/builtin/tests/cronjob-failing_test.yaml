@@ -18,6 +18,16 @@ spec:
   steps:
     - expect:
         - {rule: cronjob-failing, object: CronJob/shop/sync, since: now-110m, mentions: [BackoffLimitExceeded, kubectl logs job/sync-1, last succeeded]}
+    - expect: [{rule: cronjob-failing, object: CronJob/shop/sync, log: none}]
+    - apply:
+        - kind: Pod
+          metadata: {name: sync-1-a, namespace: shop, ownerReferences: [{apiVersion: batch/v1, kind: Job, name: sync-1, controller: true}]}
+          status:
+            phase: Failed
+            initContainerStatuses:
+              - {name: fetch, state: {terminated: {exitCode: 0}}}
+              - {name: migrate, state: {terminated: {exitCode: 1}}}
+      expect: [{rule: cronjob-failing, object: CronJob/shop/sync, log: sync-1-a/migrate}]
     - patch: [{kind: CronJob, metadata: {name: sync, namespace: shop}, status: {lastSuccessfulTime: now}}]
     - after: 1m
       expect: []

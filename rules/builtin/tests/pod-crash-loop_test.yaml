@@ -49,7 +49,7 @@ spec:
                 lastState: {terminated: {exitCode: 137, reason: OOMKilled, startedAt: now-30s, finishedAt: now}}
       expect: []
     - after: 1m30s
-      expect: [{rule: pod-crash-loop, object: Pod/shop/web, since: now-15m, mentions: [OOMKilled, memory limit]}]
+      expect: [{rule: pod-crash-loop, object: Pod/shop/web, since: now-15m, log: web/app, mentions: [OOMKilled, memory limit]}]
     - after: 3m30s
       patch:
         - kind: Pod

@@ -17,7 +17,7 @@ spec:
   steps:
     - expect: []
     - after: 1m
-      expect: [{rule: pod-init-stuck, object: Pod/shop/web, mentions: [init container wait-for-db, -c wait-for-db]}]
+      expect: [{rule: pod-init-stuck, object: Pod/shop/web, log: web/wait-for-db, mentions: [init container wait-for-db, -c wait-for-db]}]
 ---
 apiVersion: unstick.dev/v1
 kind: RuleTest

@@ -83,6 +83,7 @@ func (e *Engine) describe(rule *ruleset.Rule, object *mirror.Object, t timing, a
 	}
 	described.report = d.words(t, absent)
 	described.report.Object, described.report.Owner = object.Ref(), owner
+	described.report.Log = d.log()
 	described.deadlock = d.line("deadlock", rule.Deadlock, maxEvidence)
 	return described, d.failures
 }

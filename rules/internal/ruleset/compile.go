@@ -60,6 +60,7 @@ func (d *draft) compile(others map[string]*draft) error {
 			d.Affects = append(d.Affects, expr)
 		}
 	}
+	d.compileLogs(at.Get("logs"))
 	for i, name := range d.Spec.YieldsTo {
 		d.compileYield(d.named(others, at.Get("yieldsTo").Index(i), name), at.Get("yieldsTo").Index(i))
 	}

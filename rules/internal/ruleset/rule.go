@@ -40,6 +40,8 @@ type Rule struct {
 	Cases, Notes              []lang.Remark
 	Labels                    map[string]*lang.Template
 	Affects                   []*lang.Expr
+	// LogPod and LogContainer may be nil.
+	LogPod, LogContainer *lang.Expr
 	// YieldsTo and Causes leave out rules that are not running.
 	YieldsTo []*Rule
 	Causes   []Cause

@@ -99,6 +99,11 @@ func (r *run) compareFinding(name string, want schemas.ExpectedFinding, got sche
 		cause = got.Cause.Rule
 	}
 	differ("causedBy", want.CausedBy, cause)
+	log := "none"
+	if got.Log != nil {
+		log = got.Log.Pod.Name + "/" + got.Log.Container
+	}
+	differ("log", want.Log, log)
 	if want.Since != "" {
 		since, err := r.time(want.Since)
 		if err != nil {
