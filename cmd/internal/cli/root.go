@@ -90,7 +90,7 @@ Start with "unstick demo", which needs no cluster, then "unstick check" on your 
 	root.AddCommand(checkCommand(), dumpCommand(), demoCommand(), rulesCommand(), runCommand(ownsProcess))
 	root.AddCommand(incidentsCommand(), silenceCommand(), deliveriesCommand(), clustersCommand(), rolesCommand(), doctorCommand(), repairCommand())
 	root.AddCommand(fixCommand(), proposalsCommand(), approveCommand(), denyCommand(), auditCommand(), pauseCommand(), resumeCommand())
-	root.AddCommand(recordCommand(ownsProcess), replayCommand(), extractCommand())
+	root.AddCommand(recordCommand(ownsProcess), replayCommand(), extractCommand(), preflightCommand())
 	return root
 }
 

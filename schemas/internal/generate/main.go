@@ -17,6 +17,7 @@ var documents = []document{
 	{name: "explanation", root: schemas.Explanation{}},
 	{name: "incident", root: schemas.Incident{}},
 	{name: "object-ref", root: schemas.ObjectRef{}},
+	{name: "preflight", root: schemas.Preflight{}},
 	{name: "replay", root: schemas.Replay{}},
 	{name: "report", root: schemas.Report{}},
 	{name: "rule", root: schemas.Rule{}, strict: true},

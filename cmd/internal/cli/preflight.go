@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/utils/clock"
+
+	"github.com/unstick-dev/unstick/cmd/internal/terminal"
+	"github.com/unstick-dev/unstick/rules"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+func preflightCommand() *cobra.Command {
+	flags := snapshotFlags{rules: ruleFlags{rulesOnly: true}}
+	cmd := &cobra.Command{
+		Use:   "preflight [NODE...]",
+		Short: "Say what would block a drain, before anyone starts one",
+		Long: `Say what would block a drain, what would only slow it, and which flags kubectl drain would ask for. It only reads.
+
+The nodes that you name, or that -l selects, are drained together, so their pods must fit on the others.
+With neither, each node is judged as if it alone were drained.
+
+Exit status: 0 nothing would block, 1 something would, 2 cannot tell.`,
+		Example: `  unstick preflight
+  unstick preflight worker-3 worker-4
+  unstick preflight -l topology.kubernetes.io/zone=eu-west-1a -o json
+  unstick preflight -f dump.json`,
+		ValidArgsFunction: flags.completeNode,
+	}
+	flags.add(cmd)
+	output := outputFlag(cmd)
+	selector := cmd.Flags().StringP("selector", "l", "", "drain the nodes that match this label `selector`")
+	all := cmd.Flags().Bool("all", false, "print every obstacle, however many there are")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		result, err := flags.preflight(cmd, rules.Drain{Nodes: args, Selector: *selector})
+		if err != nil {
+			return err
+		}
+		switch err := write(cmd, *output, result, func(p *terminal.Printer, result schemas.Preflight) { p.Preflight(result, *all) }); {
+		case err != nil || result.Verdict == schemas.DrainClear:
+			return err
+		case result.Verdict == schemas.DrainBlocked:
+			return errFound
+		}
+		return errors.New("cannot tell whether a drain would be blocked: " + result.Unseen[0])
+	}
+	return cmd
+}
+
+func (f *snapshotFlags) preflight(cmd *cobra.Command, drain rules.Drain) (schemas.Preflight, error) {
+	if err := drain.Check(); err != nil {
+		return schemas.Preflight{}, err
+	}
+	check, report, err := f.judge(cmd, clock.RealClock{})
+	if err != nil {
+		return schemas.Preflight{}, err
+	}
+	return check.Preflight(report, drain)
+}
+
+// completeNode offers the cluster's nodes that have not been named yet.
+func (f *snapshotFlags) completeNode(cmd *cobra.Command, named []string, begun string) (offers []string, directive cobra.ShellCompDirective) {
+	const patience = 5 * time.Second
+	ctx, cancel := context.WithTimeout(cmd.Context(), patience)
+	defer cancel()
+	directive = cobra.ShellCompDirectiveNoFileComp
+	api, _, err := f.cluster.Connect()
+	if err != nil || len(f.files) > 0 {
+		return nil, directive
+	}
+	client, err := metadata.NewForConfig(api)
+	if err != nil {
+		return nil, directive
+	}
+	nodes, err := client.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{ResourceVersion: "0"})
+	if err != nil {
+		return nil, directive
+	}
+	for _, node := range nodes.Items {
+		if strings.HasPrefix(node.Name, begun) && !slices.Contains(named, node.Name) {
+			offers = append(offers, node.Name)
+		}
+	}
+	return offers, directive
+}
