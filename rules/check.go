@@ -21,6 +21,7 @@ import (
 type Check struct {
 	set       *Set
 	namespace string
+	dump      bool
 	engine    *engine.Engine
 	packer    packed.Packer
 	// combined is nil until it is asked for, and again after a Rule object has come.
@@ -45,7 +46,7 @@ type CheckOptions struct {
 
 // Check starts a check.
 func (s *Set) Check(options CheckOptions) *Check {
-	return &Check{set: s, namespace: options.Namespace, engine: engine.New(s.compiled, engine.Options{Cluster: options.Cluster, Snapshot: true, Dump: options.Dump})}
+	return &Check{set: s, namespace: options.Namespace, dump: options.Dump, engine: engine.New(s.compiled, engine.Options{Cluster: options.Cluster, Snapshot: true, Dump: options.Dump})}
 }
 
 // Add takes an object's JSON, and does not keep the bytes.
@@ -180,43 +181,13 @@ func (c *Check) doubt(view schemas.View) error {
 // Explain says, after Report, why a rule does or does not fire on an object.
 // The object is KIND/NAME or KIND/NAMESPACE/NAME, with a kind in any of kubectl's spellings.
 func (c *Check) Explain(ruleName, object string) (schemas.Explanation, error) {
-	namespace := c.namespace
 	rule := c.rules().Find(ruleName)
 	if rule == nil {
 		return schemas.Explanation{}, noRule(ruleName, c.rules().Names())
 	}
-	parts := strings.Split(object, "/")
-	if len(parts) != 2 && len(parts) != 3 {
-		return schemas.Explanation{}, fmt.Errorf("%q does not name an object; write it like pod/web-0", object)
-	} else if len(parts) == 3 {
-		namespace = parts[1]
+	found, err := c.locate(object)
+	if err != nil {
+		return schemas.Explanation{}, err
 	}
-	var names []string
-	found := c.engine.Find(func(key mirror.Key) bool {
-		if !spelledAs(key.Kind, parts[0]) || namespace != "" && key.Namespace != "" && key.Namespace != namespace {
-			return false
-		}
-		names = append(names, key.Name)
-		return key.Name == parts[len(parts)-1]
-	})
-	switch len(found) {
-	case 0:
-		hint := "check its kind, its name and -n"
-		if closest := text.Closest(parts[len(parts)-1], names); closest != "" {
-			hint = "did you mean " + closest + "?"
-		}
-		return schemas.Explanation{}, fmt.Errorf("there is no %s in view; %s", object, hint)
-	case 1:
-		return c.engine.Explain(rule, found[0]), nil
-	}
-	return schemas.Explanation{}, fmt.Errorf("both %s and %s have that name; choose with -n", found[0].Key, found[1].Key)
-}
-
-func spelledAs(kind, word string) bool {
-	if builtin, known := kinds.FromKubectl(word); known {
-		return builtin.Name == kind
-	}
-	parts := kinds.Split(kind)
-	name, group, qualified := strings.Cut(word, ".")
-	return (strings.EqualFold(name, parts.Kind) || strings.EqualFold(name, parts.Kind+"s")) && (!qualified || group == parts.Group)
+	return c.engine.Explain(rule, found), nil
 }

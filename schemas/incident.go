@@ -150,6 +150,8 @@ type Finding struct {
 	WasRoot bool              `json:"wasRoot,omitempty"`
 	Labels  map[string]string `json:"labels,omitempty"`
 	Runbook string            `json:"runbook,omitempty"`
+	// Terminal marks a trouble that waiting will not cure. Only `unstick why` and `unstick wait` look for that.
+	Terminal bool `json:"terminal,omitempty"`
 	// Shared marks a cause that many troubles have in common, such as a zone. Its object is not one of Kubernetes'.
 	Shared bool `json:"shared,omitempty"`
 	// LatestSince is when the last of the troubles began that a shared cause has taken in.

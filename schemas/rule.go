@@ -70,6 +70,8 @@ type RuleSpec struct {
 	// NormalWhen is a CEL expression that is true while well objects look the same, as in a rollout.
 	// Until its wait is over, the rule then keeps no incident open and is not listed as pending.
 	NormalWhen string `json:"normalWhen,omitempty"`
+	// TerminalWhen is a CEL expression that is true while waiting will not cure the trouble. `unstick why` and `unstick wait` then do not wait for `for`.
+	TerminalWhen string `json:"terminalWhen,omitempty"`
 	// YieldsTo names more specific rules. This one is silent on an object for which the `when` of one of them holds.
 	YieldsTo []string `json:"yieldsTo,omitempty"`
 	// Since is a CEL expression giving the time at which the trouble began. Default: when `when` was first seen to hold.

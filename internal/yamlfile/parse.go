@@ -19,7 +19,8 @@ import (
 
 // Limits on one file.
 const (
-	maxBytes = 4 << 20
+	// MaxBytes is the most that Parse takes.
+	MaxBytes = 4 << 20
 	maxDepth = 100
 	// maxValues counts an alias as all that it stands for.
 	maxValues = 500_000
@@ -34,7 +35,7 @@ type source struct {
 
 // Read parses the file at path.
 func Read(path string) ([]Value, Problems) {
-	data, err := ReadAtMost(path, maxBytes+1)
+	data, err := ReadAtMost(path, MaxBytes+1)
 	if err != nil {
 		return nil, Problems{{File: path, Message: "cannot be read: " + err.Error()}}
 	}
@@ -54,8 +55,8 @@ func ReadAtMost(path string, limit int64) (data []byte, err error) {
 // Parse gives the documents of a file, leaving out empty ones. After a syntax
 // error it still gives those that came before.
 func Parse(name string, data []byte) ([]Value, Problems) {
-	if len(data) > maxBytes {
-		return nil, Problems{{File: name, Message: fmt.Sprintf("is larger than %d MiB", maxBytes>>20), Suggestion: "split it into several files"}}
+	if len(data) > MaxBytes {
+		return nil, Problems{{File: name, Message: fmt.Sprintf("is larger than %d MiB", MaxBytes>>20), Suggestion: "split it into several files"}}
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {

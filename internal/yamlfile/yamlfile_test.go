@@ -95,7 +95,7 @@ func TestLimits(t *testing.T) {
 		bomb: "more than 500000 values",
 		strings.Repeat("[", 200) + strings.Repeat("]", 200): "deeper than 100 levels",
 		"a: &a [*a]":                    "deeper than 100 levels",
-		strings.Repeat("#", maxBytes+1): "larger than 4 MiB",
+		strings.Repeat("#", MaxBytes+1): "larger than 4 MiB",
 		"a: 1\nb: c: d":                 "f.yaml:2:5: is not valid YAML",
 	} {
 		if _, problems := Parse("f.yaml", []byte(source)); !strings.Contains(problems.Error(), want) {

@@ -90,6 +90,10 @@ spec:
     began: '([estimate] + series.map(e, e.first) + (worst in slow ? slowSince[worst.name] : [])).min()'
     ready: object.condition("ContainersReady")
   when: pod.active && troubled && looping.size() > 0
+  # One that has outlived its last run may have got what it lacked.
+  terminalWhen: >
+    backingOff.size() + endedAgain.size() > 0 ||
+    unsettled.exists(c, !olderThan(c.state.running.startedAt, lastRun[c.name] + duration("5s")))
   since: 'ready.status == "False" && object.status.phase == "Running" && ready.since > born ? [began, ready.since].min() : began'
   for: 15m
   summary: Container {{ worst.name }} of pod {{ object.namespacedName() }} keeps crashing

@@ -13,6 +13,7 @@ spec:
   let:
     reason: pull.failing[0].state.waiting.reason
   when: pod.containersUnready && pull.failing.size() > 0
+  terminalWhen: '!pull.limited && !pull.unreachable && !pull.answer.contains("no space left")'
   since: pod.startingSince
   sinceIsProgress: true
   for: 10m

@@ -55,6 +55,9 @@ spec:
   when: pod.beforeSandbox && has(object.status.containerStatuses) && (failures.size() > 0 || unattached.size() > 0 || onlyRivals)
   unknownWhen: pod.lostWhileStarting
   yieldsTo: [pod-image-pull, pod-config-error, pod-crash-loop]
+  terminalWhen: >
+    why.matches("(?i)(secret|configmap)s? [^ ]+ not found|non-existent (secret|config) key") &&
+    object.writersOf(why.find('secret "[^"]+" not found').find('"[^"]+"').replace('"', "")).all(w, w.health().state == "failed")
   since: pod.unreadySince
   sinceIsProgress: true
   for: 15m

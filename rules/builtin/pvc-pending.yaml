@@ -40,6 +40,7 @@ spec:
     wantedSince: >
       noVolumeFor.map(p, p.condition("PodScheduled").since) + attempts.map(e, e.first) + newcomers.map(p, p.metadata.creationTimestamp)
   when: object.status.phase == "Pending" && !has(object.metadata.deletionTimestamp) && (immediate || wanted) && !filling
+  terminalWhen: classMissing
   since: 'immediate ? object.metadata.creationTimestamp : wantedSince.earliest(1)'
   for: 10m
   summary: Volume claim {{ object.namespacedName() }} gets no volume

@@ -25,6 +25,7 @@ spec:
     newestFailedRun: failedRuns.sortBy(d, d.metadata.creationTimestamp).reverse().take(1)
   when: '!resource.terminating && (health.state in ["failed", "progressing"] || overran)'
   ignoreWhen: '!resource.terminating && (health.state in ["paused", "history"] || health.state == "" && !has(object.status))'
+  terminalWhen: object.condition("Stalled").status == "True" && health.state == "failed"
   since: 'health.since < timestamp("0002-01-01T00:00:00Z") ? optional.none() : optional.of(began)'
   for: 30m
   summary: "{{ object }} is not ready"

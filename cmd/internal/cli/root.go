@@ -80,14 +80,14 @@ Start with "unstick demo", which needs no cluster, then "unstick check" on your 
 		Version: buildVersion(), SilenceErrors: true, SilenceUsage: true,
 	}
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
-		if endless := cmd.Name() == "run" || cmd.Name() == "record"; ownsProcess && !endless {
+		if endless := cmd.Name() == "run" || cmd.Name() == "record" || cmd.Name() == "wait" || cmd.Name() == "mcp"; ownsProcess && !endless {
 			heap.Hurry()
 		}
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(checkCommand(), dumpCommand(), demoCommand(), rulesCommand(), runCommand(ownsProcess))
+	root.AddCommand(checkCommand(), whyCommand(), waitCommand(), mcpCommand(), dumpCommand(), demoCommand(), rulesCommand(), runCommand(ownsProcess))
 	root.AddCommand(incidentsCommand(), silenceCommand(), deliveriesCommand(), clustersCommand(), rolesCommand(), doctorCommand(), repairCommand())
 	root.AddCommand(fixCommand(), proposalsCommand(), approveCommand(), denyCommand(), auditCommand(), pauseCommand(), resumeCommand())
 	root.AddCommand(recordCommand(ownsProcess), replayCommand(), extractCommand(), preflightCommand())

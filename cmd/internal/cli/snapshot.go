@@ -46,16 +46,31 @@ type snapshot struct {
 	context remedy.Context
 }
 
-func (f *snapshotFlags) judge(cmd *cobra.Command, now clock.WithTicker) (*rules.Check, schemas.Report, error) {
+func (f *snapshotFlags) judge(cmd *cobra.Command, now clock.WithTicker) (check *rules.Check, report schemas.Report, err error) {
+	err = f.withSnapshot(cmd, now, func(taken snapshot, at time.Time, source string) (err error) {
+		check = taken.check
+		report, err = check.Report(taken.View, at)
+		if err != nil && len(f.files) > 0 {
+			err = fmt.Errorf("%w\nThis makes a full dump:\n%s", err, dump.Commands)
+		}
+		report.Clock, report.Warnings = source, append(report.Warnings, taken.Warnings...)
+		taken.context.Bind(&report)
+		return err
+	})
+	return check, report, err
+}
+
+// withSnapshot reads the objects, and gives them with the moment to judge and where that came from.
+func (f *snapshotFlags) withSnapshot(cmd *cobra.Command, now clock.WithTicker, use func(taken snapshot, at time.Time, source string) error) error {
 	at, err := time.Parse(time.RFC3339, f.at)
 	if f.at != "" && err != nil {
-		return nil, schemas.Report{}, fmt.Errorf("--at %q is not a time; write it like 2026-03-01T12:00:00Z", f.at)
+		return fmt.Errorf("--at %q is not a time; write it like 2026-03-01T12:00:00Z", f.at)
 	}
 	progress := terminal.StartProgress(cmd.ErrOrStderr(), now, "reading")
 	defer progress.Stop()
 	taken, err := f.take(cmd, now, progress)
 	if err != nil {
-		return nil, schemas.Report{}, err
+		return err
 	}
 	source := schemas.ClockFlag
 	if f.at == "" {
@@ -64,13 +79,7 @@ func (f *snapshotFlags) judge(cmd *cobra.Command, now clock.WithTicker) (*rules.
 		}
 	}
 	progress.Set("evaluating the rules")
-	report, err := taken.check.Report(taken.View, at)
-	if err != nil && len(f.files) > 0 {
-		err = fmt.Errorf("%w\nThis makes a full dump:\n%s", err, dump.Commands)
-	}
-	report.Clock, report.Warnings = source, append(report.Warnings, taken.Warnings...)
-	taken.context.Bind(&report)
-	return taken.check, report, err
+	return use(taken, at, source)
 }
 
 func (f *snapshotFlags) take(cmd *cobra.Command, now clock.WithTicker, progress *terminal.Progress) (snapshot, error) {

@@ -37,11 +37,24 @@ func (t Target) Check() error {
 	return nil
 }
 
-// Connect finds the API server as kubectl does, or from inside a pod. It also gives the context's name.
-func (t Target) Connect() (*rest.Config, string, error) {
+func (t Target) loader() clientcmd.ClientConfig {
 	search := clientcmd.NewDefaultClientConfigLoadingRules()
 	search.ExplicitPath = t.Path
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(search, &clientcmd.ConfigOverrides{CurrentContext: t.Context})
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(search, &clientcmd.ConfigOverrides{CurrentContext: t.Context})
+}
+
+// HomeNamespace is the one in which kubectl would look for a name.
+func (t Target) HomeNamespace() string {
+	if t.Namespace != "" {
+		return t.Namespace
+	}
+	namespace, _, _ := t.loader().Namespace() // Connect reports a kubeconfig that cannot be used.
+	return cmp.Or(namespace, "default")
+}
+
+// Connect finds the API server as kubectl does, or from inside a pod. It also gives the context's name.
+func (t Target) Connect() (*rest.Config, string, error) {
+	loader := t.loader()
 	api, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, "", errors.New("there is no kubeconfig with a current context; give --kubeconfig or --context, or set KUBECONFIG. " +

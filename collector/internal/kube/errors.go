@@ -64,6 +64,9 @@ func Brief(err error) string {
 	return text.Clip(text.Line(err.Error()), 300)
 }
 
+// ErrUnreachable marks a request that got no answer.
+var ErrUnreachable = errors.New("cannot reach the Kubernetes API")
+
 // Explain turns a failed request into a message with its cure.
 func (c *Client) Explain(err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
@@ -81,5 +84,5 @@ func (c *Client) Explain(err error) error {
 	case answered:
 		return fmt.Errorf("the Kubernetes API at %s fails: %s; check its health with `kubectl get --raw /readyz`", c.Address, Brief(err))
 	}
-	return fmt.Errorf("cannot reach the Kubernetes API at %s: %s; check the network and the address, or choose another cluster with --context or --kubeconfig", c.Address, Brief(err))
+	return fmt.Errorf("%w at %s: %s; check the network and the address, or choose another cluster with --context or --kubeconfig", ErrUnreachable, c.Address, Brief(err))
 }

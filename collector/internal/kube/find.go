@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +25,8 @@ var errNoDiscovery = &Refusal{
 type Offer struct {
 	resource   schema.GroupVersionResource
 	namespaced bool
+	// shortNames are separated by spaces.
+	shortNames string
 }
 
 // Served has the kinds that can be listed and watched, each in the version that the server prefers.
@@ -43,7 +46,7 @@ func (c *Client) Served(ctx context.Context, before Served) (Served, error) {
 	maps.DeleteFunc(served, func(_ string, offer Offer) bool { return !slices.Contains(found.Failed, offer.resource.GroupVersion()) })
 	for _, offered := range found.Resources {
 		if watchable(offered) {
-			served[kinds.Name(offered.GroupVersion().String(), offered.Kind)] = Offer{offered.GroupVersionResource, offered.Namespaced}
+			served[kinds.Name(offered.GroupVersion().String(), offered.Kind)] = Offer{offered.GroupVersionResource, offered.Namespaced, strings.Join(offered.ShortNames, " ")}
 		}
 	}
 	return served, nil

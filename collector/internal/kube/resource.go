@@ -42,7 +42,8 @@ type Resource struct {
 	resource   schema.GroupVersionResource
 	namespaced bool
 	namespace  string
-	selector   string
+	// selector is on fields, and labels on labels.
+	selector, labels string
 	// goType is nil for a kind that is read as JSON.
 	goType  reflect.Type
 	request func(meta.ListOptions) *rest.Request
@@ -89,7 +90,10 @@ func (c *Client) resource(name string, resource schema.GroupVersionResource, nam
 	r.request = func(options meta.ListOptions) *rest.Request {
 		return r.narrow(c.plain.Get().AbsPath(dynamic.LegacyAPIPathResolverFunc(r.kind()), resource.Group, resource.Version), options)
 	}
-	r.watch = c.dynamic.Resource(resource).Namespace(r.namespace).Watch
+	r.watch = func(ctx context.Context, options meta.ListOptions) (watch.Interface, error) {
+		options.LabelSelector = r.labels
+		return c.dynamic.Resource(resource).Namespace(r.namespace).Watch(ctx, options)
+	}
 	return r
 }
 
@@ -116,6 +120,7 @@ func (c *Client) typed(kind kinds.Kind) (*Resource, error) {
 
 // narrow turns a request for the kind's API version into one for its objects.
 func (r *Resource) narrow(request *rest.Request, options meta.ListOptions) *rest.Request {
+	options.LabelSelector = r.labels
 	return request.NamespaceIfScoped(r.namespace, r.namespace != "").Resource(r.resource.Resource).
 		SpecificallyVersionedParams(&options, meta.ParameterCodec, meta.SchemeGroupVersion)
 }

@@ -27,9 +27,9 @@ const (
 // Resource is where a server has a kind.
 type Resource struct {
 	schema.GroupVersionResource
-	Kind       string
-	Namespaced bool
-	Verbs      []string
+	Kind              string
+	Namespaced        bool
+	Verbs, ShortNames []string
 }
 
 // Served is what a server offers.
@@ -111,7 +111,7 @@ func versionsUnder(ctx context.Context, client rest.Interface, root string) (ver
 			for _, r := range offered.Resources {
 				// One that only holds subresources has no kind.
 				if r.ResponseKind != nil && r.ResponseKind.Kind != "" {
-					v.resources = append(v.resources, Resource{v.WithResource(r.Resource), r.ResponseKind.Kind, r.Scope == aggregated.ScopeNamespace, r.Verbs})
+					v.resources = append(v.resources, Resource{v.WithResource(r.Resource), r.ResponseKind.Kind, r.Scope == aggregated.ScopeNamespace, r.Verbs, r.ShortNames})
 				}
 			}
 			versions = append(versions, v)
@@ -132,7 +132,7 @@ func In(ctx context.Context, client rest.Interface, version schema.GroupVersion)
 	}
 	for _, r := range list.APIResources {
 		if !strings.Contains(r.Name, "/") {
-			resources = append(resources, Resource{version.WithResource(r.Name), r.Kind, r.Namespaced, r.Verbs})
+			resources = append(resources, Resource{version.WithResource(r.Name), r.Kind, r.Namespaced, r.Verbs, r.ShortNames})
 		}
 	}
 	return resources, nil

@@ -25,6 +25,9 @@ func Custom(name string) bool {
 	return !builtin
 }
 
+// HoldsCredentials reports whether objects of a kind do.
+func HoldsCredentials(name string) bool { return text.FitsAny(holdCredentials, name) }
+
 // holdCredentials do so, some even in their names.
 var holdCredentials = []string{
 	"Secret", "ConfigMap", "*.oauth.openshift.io", "*.dex.coreos.com", "*.generators.external-secrets.io",

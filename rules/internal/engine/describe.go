@@ -94,7 +94,7 @@ func (d *describer) words(t timing, absent []mirror.Key) schemas.Finding {
 	report := schemas.Finding{
 		Rule: rule.Name, Severity: d.severity(), Since: t.since, SinceIsBound: t.bound,
 		Summary: d.line("summary", cmp.Or(variant.Summary, rule.Summary), maxSummary), Labels: d.lines("labels", rule.Labels),
-		Remediations: d.suggestions(), Runbook: rule.Spec.Runbook, FromCluster: rule.Origin == schemas.OriginCluster,
+		Remediations: d.suggestions(), Runbook: rule.Spec.Runbook, Terminal: d.terminal(rule), FromCluster: rule.Origin == schemas.OriginCluster,
 	}
 	report.Evidence, report.Advice = d.explanation(variant, t, absent)
 	return report

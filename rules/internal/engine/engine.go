@@ -74,8 +74,10 @@ type Engine struct {
 	grouping  grouping
 	scopes    scoper
 	impacts   impacts
-	searches  map[lang.QuestionKey]*search
-	shares    map[shareName]*share
+	// inquiry is nil unless Inquire has been called.
+	inquiry  *inquiry
+	searches map[lang.QuestionKey]*search
+	shares   map[shareName]*share
 }
 
 // New makes an engine with no objects and nothing in view.

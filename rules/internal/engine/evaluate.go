@@ -15,6 +15,9 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn succ
 		e.evaluateKey(rule, object)
 		return
 	}
+	if !e.inquiry.covers(rule.Name, object) {
+		return
+	}
 	w, how := e.watchOf(rule.Name, object), ordinary
 	switch {
 	case e.options.Snapshot, heirIn.any(), w != nil && (w.finding != nil || !w.since.IsZero()):
@@ -71,7 +74,7 @@ func (e *Engine) apply(w *watch, result verdict) standing {
 		return cleared
 	}
 	t := e.time(w, result)
-	if e.remember(w, t, result); !e.now.Before(t.due) {
+	if e.remember(w, t, result); !e.now.Before(t.due) || e.terminal(w.rule) {
 		e.fire(w, t, result)
 		return firing
 	}

@@ -13,11 +13,13 @@ import (
 // Pending lists, as of the last Advance, the troubles that have begun but not lasted long enough, the first to fire first.
 // Only a snapshot has them all. An empty namespace stands for all.
 func (e *Engine) Pending(namespace string) []schemas.Pending {
-	var all []schemas.Pending
-	for _, w := range e.allWatches() {
-		if w.standing != pending || namespace != "" && w.object.Home() != namespace {
-			continue
-		}
+	return e.pendingAmong(slices.DeleteFunc(e.allWatches(), func(w *watch) bool {
+		return w.standing != pending || namespace != "" && w.object.Home() != namespace
+	}))
+}
+
+func (e *Engine) pendingAmong(watches []*watch) (all []schemas.Pending) {
+	for _, w := range watches {
 		result := e.judge(w.rule, w.object, thorough)
 		if t := e.time(w, result); result.holds && !t.since.After(e.now) {
 			described, _ := e.describe(w.rule, w.object, t, result.absent)

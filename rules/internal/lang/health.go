@@ -139,7 +139,21 @@ func (s *Scope) ReadsStatus(object *mirror.Object) bool {
 }
 
 func healthOf(from *record, _ string, gives *shape) ref.Val {
-	s, object := from.scope, from.object
+	h, err := from.scope.health(from.object)
+	if err != nil {
+		return types.WrapErr(err)
+	}
+	return read(from.scope.pack(h), gives)
+}
+
+// Health starts an evaluation that says how an object stands, and in a line why.
+func (s *Scope) Health(object *mirror.Object, now time.Time) (convention.State, string, error) {
+	s.Restart(now)
+	h, err := s.health(object)
+	return h.State, cmp.Or(append(h.Evidence, h.Reason)...), err
+}
+
+func (s *Scope) health(object *mirror.Object) (health, error) {
 	guide := s.guide(object.Kind)
 	isRun := guide != nil && guide.Run
 	reading := convention.Read(object.Doc, isRun)
@@ -152,10 +166,10 @@ func healthOf(from *record, _ string, gives *shape) ref.Val {
 	}
 	if guide != nil && !reading.Told {
 		if err := s.withGuide(guide, object, func(g *guided) { g.refine(&h, guide) }); err != nil {
-			return types.WrapErr(err)
+			return h, err
 		}
 	}
-	return read(s.pack(h), gives)
+	return h, nil
 }
 
 // statusChangesGeneration is so for a kind whose status is no subresource. Its observed generation can never catch up.

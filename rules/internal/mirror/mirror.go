@@ -73,6 +73,9 @@ type set = map[*Object]struct{}
 
 // Mirror is the mirror. It is for one goroutine.
 type Mirror struct {
+	// wanted and missed are nil unless NoteWants was called.
+	wanted  map[Topic]bool
+	missed  map[string]bool
 	objects map[Key]*Object
 	indexes map[Topic]set
 	// controllers remembers searches of mayControl, by their patterns.

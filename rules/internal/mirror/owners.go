@@ -173,6 +173,9 @@ func (r *Reader) Children(o *Object, kind string) ([]*Object, error) {
 	}), nil
 }
 
+// Owned gives the objects of any kind that name o as an owner.
+func (r *Reader) Owned(o *Object) []*Object { return r.owned(o, func(*Object) bool { return true }) }
+
 func (r *Reader) owned(o *Object, wanted func(*Object) bool) []*Object {
 	return r.members(Topic{ownedBy, o.Key}, func(child *Object) bool {
 		if !wanted(child) || o.Namespace != "" && child.Namespace != o.Namespace {

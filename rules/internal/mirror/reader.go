@@ -36,6 +36,11 @@ func (s *Mirror) Reader() *Reader { return &Reader{store: s} }
 
 // Reset starts another, keeping the buffers.
 func (r *Reader) Reset() {
+	if wanted := r.store.wanted; wanted != nil {
+		for _, topic := range r.Topics {
+			wanted[topic] = true
+		}
+	}
 	r.Topics, r.Absent, r.SawStale, r.DidWithout = r.Topics[:0], r.Absent[:0], false, false
 	r.Longest, r.climbed = 0, false
 }
@@ -48,6 +53,9 @@ func (r *Reader) need(kind, namespace string) error {
 	unknown := r.store.Sees(kind, namespace)
 	if unknown == nil || r.Partly && namespace == "" && unknown.OutOfScope && r.store.view.kinds[kind].State == schemas.KindCurrent {
 		return nil
+	}
+	if r.store.missed != nil {
+		r.store.missed[kind] = true
 	}
 	if r.store.view.optional(kind) && !r.store.view.silent {
 		r.Depend(ViewOf(kind))

@@ -35,7 +35,7 @@ func (r *Reader) Dependents(o *Object) []*Object {
 		if found[i].Kind == "Pod" {
 			continue
 		}
-		for _, child := range r.owned(found[i], func(*Object) bool { return true }) {
+		for _, child := range r.Owned(found[i]) {
 			if _, again := seen[child]; !again {
 				found, seen[child] = append(found, child), struct{}{}
 			}

@@ -44,6 +44,7 @@ func (d *draft) compile(others map[string]*draft) error {
 	d.UnknownWhen = d.expression(d.Env, at.Get("unknownWhen"), lang.Bool)
 	d.IgnoreWhen = d.expression(d.Env, at.Get("ignoreWhen"), lang.Bool)
 	d.NormalWhen = d.expression(d.Env, at.Get("normalWhen"), lang.Bool)
+	d.TerminalWhen = d.expression(d.Env, at.Get("terminalWhen"), lang.Bool)
 	d.CriticalWhen = d.expression(d.Env, at.Get("criticalWhen"), lang.Bool)
 	d.Since = d.expression(d.Env, at.Get("since"), lang.Time)
 	d.GroupBy = d.expression(d.Env, at.Get("groupBy"), lang.Text)

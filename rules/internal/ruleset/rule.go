@@ -33,7 +33,7 @@ type Rule struct {
 	Env  *lang.Env
 	When *lang.Expr
 	// These may be nil.
-	UnknownWhen, IgnoreWhen, NormalWhen, CriticalWhen, Since, GroupBy, Key *lang.Expr
+	UnknownWhen, IgnoreWhen, NormalWhen, TerminalWhen, CriticalWhen, Since, GroupBy, Key *lang.Expr
 
 	Summary, Advice, Deadlock *lang.Template
 	Evidence                  []*lang.Expr

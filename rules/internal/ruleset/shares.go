@@ -12,7 +12,7 @@ import (
 
 // notShared are the fields that a shared cause takes from the findings below it, or leaves to them.
 var notShared = []string{
-	"since", "sinceIsProgress", "for", "clearAfter", "ignoreWhen", "normalWhen", "yieldsTo", "causedBy", "groupBy", "remediations", "deadlock", "affects",
+	"since", "sinceIsProgress", "for", "clearAfter", "ignoreWhen", "normalWhen", "terminalWhen", "yieldsTo", "causedBy", "groupBy", "remediations", "deadlock", "affects",
 }
 
 // ownKinds are taken in unstick's API group.

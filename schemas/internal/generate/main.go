@@ -12,6 +12,7 @@ import (
 
 // documents each become json/NAME.schema.json.
 var documents = []document{
+	{name: "answer", root: schemas.Answer{}},
 	{name: "config", root: schemas.Config{}, strict: true},
 	{name: "delivery", root: schemas.Delivery{}},
 	{name: "explanation", root: schemas.Explanation{}},
@@ -26,6 +27,7 @@ var documents = []document{
 	{name: "rule-test", root: schemas.RuleTest{}, strict: true},
 	{name: "silence", root: schemas.Silence{}},
 	{name: "view", root: schemas.View{}},
+	{name: "waited", root: schemas.Waited{}},
 }
 
 const folder = "json"

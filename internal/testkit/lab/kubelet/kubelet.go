@@ -40,6 +40,11 @@ const (
 	Unready = "unready"
 	// Crashing containers have exited three times, and wait in CrashLoopBackOff.
 	Crashing = "crashing"
+	// Slow containers fail their readiness probe for their first second or two.
+	Slow = "slow"
+	// BadImage and NoSecret containers never start, for lack of their image or of a Secret.
+	BadImage = "bad-image"
+	NoSecret = "no-secret"
 )
 
 const podWorkers = 8

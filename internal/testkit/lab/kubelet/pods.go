@@ -45,6 +45,9 @@ func (k *Kubelet) sync(ctx context.Context, key string) error {
 		if markRunning(pod); !equality.Semantic.DeepEqual(pod.Status, item.(*corev1.Pod).Status) {
 			_, err = k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 		}
+		if pod.Annotations[Behaviour] == Slow && !PodReady(pod) {
+			k.queue.AddAfter(key, warmUpLeft(pod))
+		}
 	}
 	return err
 }

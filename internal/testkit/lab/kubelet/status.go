@@ -1,7 +1,9 @@
 package kubelet
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,10 +19,14 @@ func PodReady(pod *corev1.Pod) bool {
 // markRunning starts a pod, and makes it behave as its annotation says. That also makes one Ready again that the node controller gave up on.
 func markRunning(pod *corev1.Pod) {
 	behaviour := pod.Annotations[Behaviour]
-	well := behaviour != Unready && behaviour != Crashing
+	if waiting := cannotStart[behaviour]; waiting != nil {
+		markWaiting(pod, waiting)
+		return
+	}
 	if pod.Status.Phase != corev1.PodRunning {
 		startContainers(pod)
 	}
+	well := behaviour != Unready && behaviour != Crashing && warmUpLeft(pod) <= 0
 	for i := range pod.Status.ContainerStatuses {
 		container := &pod.Status.ContainerStatuses[i]
 		switch backingOff := container.State.Waiting != nil; {
@@ -38,6 +44,29 @@ func markRunning(pod *corev1.Pod) {
 	} else {
 		setConditions(pod, corev1.ConditionFalse, "ContainersNotReady", corev1.ContainersReady, corev1.PodReady)
 	}
+}
+
+var cannotStart = map[string]*corev1.ContainerStateWaiting{
+	BadImage: {Reason: "ErrImagePull", Message: "rpc error: code = NotFound desc = failed to resolve reference: not found"},
+	NoSecret: {Reason: "CreateContainerConfigError", Message: `secret "settings" not found`},
+}
+
+func markWaiting(pod *corev1.Pod, waiting *corev1.ContainerStateWaiting) {
+	pod.Status.StartTime, pod.Status.ContainerStatuses = cmp.Or(pod.Status.StartTime, new(metav1.Now())), nil
+	for _, container := range pod.Spec.Containers {
+		status := corev1.ContainerStatus{Name: container.Name, Image: container.Image, Started: new(false), State: corev1.ContainerState{Waiting: waiting}}
+		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, status)
+	}
+	setConditions(pod, corev1.ConditionTrue, "", corev1.PodScheduled, corev1.PodReadyToStartContainers, corev1.PodInitialized)
+	setConditions(pod, corev1.ConditionFalse, "ContainersNotReady", corev1.ContainersReady, corev1.PodReady)
+}
+
+// warmUpLeft is how much longer a slow pod that has started takes.
+func warmUpLeft(pod *corev1.Pod) time.Duration {
+	if pod.Annotations[Behaviour] != Slow {
+		return 0
+	}
+	return time.Until(pod.Status.StartTime.Add(2 * time.Second))
 }
 
 func crash(container *corev1.ContainerStatus) {
