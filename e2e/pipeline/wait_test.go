@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -38,6 +39,9 @@ func newShipper(t *testing.T, l *lab.Lab, namespace string) shipper {
 }
 
 func (s shipper) args(words ...string) []string {
+	if words[0] == "wait" && !slices.Contains(words, "--timeout") {
+		words = append(words, "--timeout", await.Patience.String())
+	}
 	return append(words, "--kubeconfig", s.kubeconfig, "-n", s.namespace)
 }
 

@@ -54,10 +54,15 @@ Exit status: 0 done, 1 failed or timed out, 2 cannot tell.`,
 	cmd.Flags().DurationVar(&f.Timeout, "timeout", 10*time.Minute, "how long to wait")
 	cmd.Flags().DurationVar(&f.Grace, "grace", 15*time.Second, "how long a trouble that will not heal may last before the wait fails")
 	output := outputFlag(cmd)
+	var tails tailFlags
+	tails.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		waited, err := f.wait(cmd, args)
 		if err != nil {
 			return err
+		}
+		for n := range waited.Objects[:min(len(waited.Objects), terminal.MostAnswers)] {
+			tails.addTails(cmd, *output, &f.snapshotFlags, &waited.Objects[n].Report)
 		}
 		if err := write(cmd, *output, waited, (*terminal.Printer).Waited); err != nil || waited.Result == schemas.WaitDone {
 			return err

@@ -43,11 +43,14 @@ Exit status: 0 it is well, 1 it is still progressing or stuck, 2 cannot tell.`,
 	}
 	flags.add(cmd)
 	output := outputFlag(cmd)
+	var tails tailFlags
+	tails.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		answer, err := flags.why(cmd, objectsIn(args)[0])
 		if err != nil {
 			return err
 		}
+		tails.addTails(cmd, *output, &flags, &answer.Report)
 		switch err := write(cmd, *output, answer, (*terminal.Printer).Answer); {
 		case err != nil, answer.Verdict == schemas.VerdictWell:
 			return err

@@ -50,10 +50,12 @@ func (p *Printer) Answer(answer schemas.Answer) {
 	}
 }
 
+// MostAnswers is how many objects the end of a wait explains.
+const MostAnswers = 10
+
 // Waited writes the end of a wait.
 func (p *Printer) Waited(waited schemas.Waited) {
-	const most = 10
-	for _, answer := range waited.Objects[:min(len(waited.Objects), most)] {
+	for _, answer := range waited.Objects[:min(len(waited.Objects), MostAnswers)] {
 		p.Answer(answer)
 		p.Blank()
 	}
@@ -68,8 +70,8 @@ func (p *Printer) Waited(waited schemas.Waited) {
 	case schemas.WaitDone:
 		p.paragraph("", "", p.good, "Done.")
 	case schemas.WaitFailed:
-		p.Heading("Failed, since waiting will not help: " + text.Some(names, most))
+		p.Heading("Failed, since waiting will not help: " + text.Some(names, MostAnswers))
 	case schemas.WaitTimedOut:
-		p.Heading(strings.TrimSuffix("Timed out, still waiting for: "+text.Some(names, most), ", still waiting for: "))
+		p.Heading(strings.TrimSuffix("Timed out, still waiting for: "+text.Some(names, MostAnswers), ", still waiting for: "))
 	}
 }

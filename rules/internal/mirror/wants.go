@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -32,37 +33,45 @@ func (s *Mirror) Wants() []selection.Selection {
 func (s *Mirror) selectionsOf(topic Topic) []selection.Selection {
 	key := topic.key
 	part := selection.Selection{Kind: key.Kind, Namespace: key.Namespace}
-	switch relation := topic.relation; {
-	case relation == objectItself:
+	switch min(topic.relation, siftedEvents) {
+	case kindInView, findingsOf, demanding:
+		return nil
+	case objectItself, identityOf:
 		part.Name = key.Name
-	case relation == inNamespace:
-	case relation == ownedBy, relation == finishedUnder:
+	case ownedBy, finishedUnder:
 		return s.ownedBy(s.objects[key])
-	case relation == podsInState, relation == podsOf && key.Kind == "Node":
-		part = selection.Selection{Kind: "Pod", Fields: fields.OneTermEqualSelector("spec.nodeName", key.Name).String()}
-	case relation == podsOf, relation == usersInState:
-		part.Kind = "Pod"
-	case relation == labelled:
+	case podsOf, usersInState:
+		if part.Kind = "Pod"; key.Kind == "Node" {
+			part = podsOn(key.Name)
+		}
+	case podsInState:
+		part = podsOn(key.Name)
+	case labelled, unsettled:
 		// A workload is indexed by the labels of its template, which no selector reaches.
 		if key.Kind == "Pod" {
 			part.Labels = strings.Replace(key.Name, separator, "=", 1)
 		}
-	case relation == keysInUse && key.Kind == "PodDisruptionBudget":
-	case relation == eventsOf, relation >= siftedEvents:
+	case keysInUse:
+		// A pod's budgets can be any of its namespace. Other kinds come with the index that was read.
+		if key.Kind != "PodDisruptionBudget" {
+			return nil
+		}
+	case eventsOf, siftedEvents:
 		part.Kind, part.Fields = "Event", fields.OneTermEqualSelector("involvedObject.name", key.Name).String()
-	case relation == attachmentsOf:
+	case attachmentsOf:
 		part = selection.Selection{Kind: "VolumeAttachment"}
-	case relation == deleting && key.Kind == "":
-		part.Kind = selection.AnyKind
-	case relation == deleting:
-	case relation == definitionOf:
+	case inNamespace, deleting:
+		part.Kind = cmp.Or(key.Kind, selection.AnyKind)
+	case definitionOf:
 		part = selection.Selection{Kind: kinds.Definition, Defines: key.Kind}
-	case relation == workloadNames:
+	case workloadNames:
 		return []selection.Selection{{Kind: "Deployment"}, {Kind: "StatefulSet"}}
-	default:
-		return nil
 	}
 	return []selection.Selection{part}
+}
+
+func podsOn(node string) selection.Selection {
+	return selection.Selection{Kind: "Pod", Fields: fields.OneTermEqualSelector("spec.nodeName", node).String()}
 }
 
 // ownedBy goes by the selector of the highest built-in owner, so that one request has the pods of all its revisions.
