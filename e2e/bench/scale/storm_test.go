@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unstick-dev/unstick/internal/bus/clusters"
 	"github.com/unstick-dev/unstick/internal/testkit/synth"
 	"github.com/unstick-dev/unstick/internal/testkit/testprog"
 )
@@ -35,13 +36,14 @@ func BenchmarkEventStorm(b *testing.B) {
 				events := synth.Repeat(objects)
 				// A pod's Events do not come together, and so are not evaluated together.
 				offer := func(unit string, write func(synth.Object)) {
-					cpu := w.CPUSeconds()
+					before, cpu := allEvaluations(s.judged()), w.CPUSeconds()
 					paced(len(events), time.Second/time.Duration(*eventRate), func(i int) { write(events[i*stride%len(events)]) })
-					s.judged()
-					b.ReportMetric((w.CPUSeconds()-cpu)*1e6/float64(len(events)), unit)
+					evaluated := allEvaluations(s.judged()) - before
+					b.ReportMetric((w.CPUSeconds()-cpu)*1e6/float64(len(events)), "µs/"+unit)
+					b.ReportMetric(float64(evaluated)/float64(len(events)), "evaluations/"+unit)
 				}
-				offer("µs/repeat", s.put)
-				offer("µs/new", func(event synth.Object) {
+				offer("repeat", s.put)
+				offer("new", func(event synth.Object) {
 					event.SetName(event.GetName() + ".new")
 					s.add(event)
 				})
@@ -50,6 +52,13 @@ func BenchmarkEventStorm(b *testing.B) {
 			}
 		})
 	}
+}
+
+func allEvaluations(status clusters.Status) (total int) {
+	for _, rule := range status.Rules {
+		total += evaluations(status, rule.Name)
+	}
+	return total
 }
 
 // stride is a prime, by which to step through objects that were made in order.
