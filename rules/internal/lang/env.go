@@ -249,8 +249,8 @@ func CheckKind(written string) (string, *Issue) {
 // misspeltBuiltin gives the built-in kind that a name with a group is a slip for. The group of a custom resource has a dot.
 func misspeltBuiltin(kind, group string) string {
 	for _, builtin := range kinds.All() {
-		near := strings.EqualFold(kind, builtin.Name) || levenshtein.ComputeDistance(kind[:min(len(kind), 100)], builtin.Name) == 1
-		if near && group != "" && (group == builtin.Resource.Group || !strings.Contains(group, ".")) {
+		inGroup := group != "" && (group == builtin.Resource.Group || !strings.Contains(group, "."))
+		if inGroup && (strings.EqualFold(kind, builtin.Name) || levenshtein.ComputeDistance(kind[:min(len(kind), 100)], builtin.Name) == 1) {
 			return builtin.Name
 		}
 	}
