@@ -1,0 +1,94 @@
+package collector
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/unstick-dev/unstick/collector/internal/kube"
+	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/kube/selection"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+const retryPart = time.Second
+
+// part is one selection. What it has can be trusted while trouble is nil.
+type part struct {
+	objects map[objectName][]byte
+	trouble error
+	stop    func()
+}
+
+type objectName struct{ namespace, name string }
+
+// open returns once a part has been listed, or could not be.
+func (x *Excerpt) open(ctx context.Context, s selection.Selection, how reading) {
+	p := &part{stop: func() {}}
+	resource, from := x.list(ctx, s, how, p)
+	if x.following != nil && refusalIn(p.trouble) == nil {
+		var watching context.Context
+		watching, p.stop = context.WithCancel(x.following)
+		go x.watch(watching, s, how, p, resource, from)
+	}
+	x.update(func() { x.parts[s] = p })
+}
+
+func (x *Excerpt) update(change func()) {
+	x.guard.Lock()
+	defer x.guard.Unlock()
+	change()
+	bus.Wake(x.changed)
+}
+
+// list gives a nil resource if it fails.
+func (x *Excerpt) list(ctx context.Context, s selection.Selection, how reading, p *part) (*kube.Resource, kube.Position) {
+	objects := map[objectName][]byte{}
+	var end kube.Position
+	resource, err := x.find(ctx, how, newAllowance(x.options.limits))
+	if err == nil {
+		resource.Keep(s)
+		end, err = resource.List(ctx, func(object []byte) error { return keepIn(objects, object) }, func() {})
+	}
+	x.update(func() {
+		// The objects of a kind that is no longer served are known to be gone.
+		if p.trouble = err; err == nil || refusalIn(err) != nil && refusalIn(err).State == schemas.KindNotServed {
+			p.objects = objects
+		}
+	})
+	if err != nil {
+		return nil, end
+	}
+	return resource, end
+}
+
+func keepIn(objects map[objectName][]byte, object []byte) error {
+	namespace, name, err := kube.NameOf(object)
+	objects[objectName{namespace, name}] = object
+	return err
+}
+
+func (x *Excerpt) watch(ctx context.Context, s selection.Selection, how reading, p *part, resource *kube.Resource, from kube.Position) {
+	for {
+		if resource != nil {
+			err := resource.Watch(ctx, from, kube.Changes{
+				Opened: func() error { return nil },
+				Put: func(object []byte) (err error) {
+					x.update(func() { err = keepIn(p.objects, object) })
+					return err
+				},
+				Deleted: func(namespace, name, _ string) error {
+					x.update(func() { delete(p.objects, objectName{namespace, name}) })
+					return nil
+				},
+			})
+			x.update(func() { p.trouble = cmp.Or(err, ctx.Err()) })
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-x.options.Clock.After(retryPart):
+		}
+		resource, from = x.list(ctx, s, how, p)
+	}
+}
