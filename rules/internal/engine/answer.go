@@ -111,7 +111,9 @@ func (e *Engine) incidentsOf(findings []*finding) []schemas.Incident {
 		if _, again := kept[f.incident][f]; !again {
 			kept[f.incident].add(f)
 			keep(f.cause)
-			keep(f.circle)
+			for _, next := range f.circle {
+				keep(next)
+			}
 		}
 	}
 	for _, f := range findings {
