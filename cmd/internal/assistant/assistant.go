@@ -16,6 +16,7 @@ import (
 type Source interface {
 	Check(ctx context.Context, namespace string) (schemas.Report, error)
 	Why(ctx context.Context, object, namespace string) (schemas.Answer, error)
+	Preflight(ctx context.Context, nodes []string, selector string) (schemas.Preflight, error)
 }
 
 const instructions = "unstick says what is stuck in one Kubernetes cluster, and why. Its tools only read. " + notice
@@ -27,6 +28,11 @@ type checkInput struct {
 type whyInput struct {
 	Object    string `json:"object" jsonschema:"KIND/NAME as kubectl takes it, such as deploy/web"`
 	Namespace string `json:"namespace,omitempty" jsonschema:"the object's namespace; leave it out for that of the context"`
+}
+
+type preflightInput struct {
+	Nodes    []string `json:"nodes,omitempty" jsonschema:"the nodes that would be drained together; leave both out to judge each node alone"`
+	Selector string   `json:"selector,omitempty" jsonschema:"chooses those nodes by their labels instead, such as pool=blue"`
 }
 
 // Serve answers requests until its input ends.
@@ -43,6 +49,11 @@ func Serve(ctx context.Context, version string, source Source, in io.Reader, out
 		func(ctx context.Context, in whyInput) (result[answerData], error) {
 			answer, err := source.Why(ctx, in.Object, in.Namespace)
 			return answered(answer), err
+		})
+	addTool(server, turn, "preflight", "Says what would block or slow a drain of some nodes, whose it is, and the cure. It drains nothing.",
+		func(ctx context.Context, in preflightInput) (result[preflightData], error) {
+			found, err := source.Preflight(ctx, in.Nodes, in.Selector)
+			return surveyed(found), err
 		})
 	return server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/unstick-dev/unstick/cmd/internal/assistant"
 	"github.com/unstick-dev/unstick/internal/kube/selection"
+	"github.com/unstick-dev/unstick/rules"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -69,4 +70,12 @@ func (a assisted) Why(ctx context.Context, object, namespace string) (schemas.An
 		return schemas.Answer{}, err
 	}
 	return a.flags.why(cmd, object)
+}
+
+func (a assisted) Preflight(ctx context.Context, nodes []string, selector string) (schemas.Preflight, error) {
+	cmd, err := a.enter(ctx, "")
+	if err != nil {
+		return schemas.Preflight{}, err
+	}
+	return a.flags.preflight(cmd, rules.Drain{Nodes: nodes, Selector: selector})
 }

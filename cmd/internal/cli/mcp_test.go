@@ -60,7 +60,7 @@ func TestAnAssistantCallsEachTool(t *testing.T) {
 			t.Errorf("%s is not read-only, or has no schema for its result", tool.Name)
 		}
 	}
-	if got := strings.Join(names, " "); got != "check why" {
+	if got := strings.Join(names, " "); got != "check preflight why" {
 		t.Errorf("the tools are %s", got)
 	}
 	for _, c := range []struct {
@@ -72,6 +72,8 @@ func TestAnAssistantCallsEachTool(t *testing.T) {
 		{"why", map[string]any{"object": "node/n1"}, "stuck", "node-kubelet-stalled"},
 		{"why", map[string]any{"object": "node/n2"}, "well", "it is Ready"},
 		{"why", map[string]any{"object": "node/n11"}, "error", "did you mean n1?"},
+		{"preflight", map[string]any{"nodes": []string{"n1"}}, "blocked", `"blockedNodes":["n1"]`},
+		{"preflight", map[string]any{"selector": "a b"}, "error", "is not a label selector"},
 	} {
 		if verdict, data := call(t, session, c.tool, c.arguments); verdict != c.verdict || !strings.Contains(data, c.words) {
 			t.Errorf("%s %v: got %s: %s", c.tool, c.arguments, verdict, data)

@@ -87,10 +87,11 @@ Start with "unstick demo", which needs no cluster, then "unstick check" on your 
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(checkCommand(), whyCommand(), waitCommand(), mcpCommand(), dumpCommand(), demoCommand(), rulesCommand(), runCommand(ownsProcess))
+	root.AddCommand(checkCommand(), whyCommand(), waitCommand(), preflightCommand(), mcpCommand())
+	root.AddCommand(dumpCommand(), demoCommand(), rulesCommand(), runCommand(ownsProcess))
 	root.AddCommand(incidentsCommand(), silenceCommand(), deliveriesCommand(), clustersCommand(), rolesCommand(), doctorCommand(), repairCommand())
 	root.AddCommand(fixCommand(), proposalsCommand(), approveCommand(), denyCommand(), auditCommand(), pauseCommand(), resumeCommand())
-	root.AddCommand(recordCommand(ownsProcess), replayCommand(), extractCommand(), preflightCommand())
+	root.AddCommand(recordCommand(ownsProcess), replayCommand(), extractCommand())
 	return root
 }
 
