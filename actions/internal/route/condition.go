@@ -44,7 +44,7 @@ type condition struct {
 	rules []word
 	// neededWhole are the incident's lists that it cannot be sure of once they are cut.
 	neededWhole []string
-	readsFirst  bool
+	vocabulary  vocabulary
 }
 
 // mistake is what is wrong with an expression, and at which character.
@@ -79,7 +79,7 @@ func compile(source string) (condition, *mistake) {
 	if err != nil {
 		return condition{}, &mistake{message: err.Error()}
 	}
-	return condition{program, comparedWith(checked.NativeRep(), "rule", "rules", "counts"), neededWhole(checked.NativeRep()), readsFirst(checked.NativeRep())}, nil
+	return condition{program, comparedWith(checked.NativeRep(), "rule", "rules", "counts"), neededWhole(checked.NativeRep()), vocabularyOf(checked.NativeRep())}, nil
 }
 
 var undefinedField = regexp.MustCompile(`^undefined field '(.*)'`)

@@ -1,51 +1,108 @@
 package route
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
 	"github.com/google/cel-go/common/ast"
-	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// readsFirst reports whether a condition goes by the first entry of a list, which is the root's.
-func readsFirst(checked *ast.AST) bool {
-	return slices.ContainsFunc(everyPart(checked), func(e ast.NavigableExpr) bool {
-		name := e.AsCall().FunctionName()
-		return name == "first" || (name == operators.Index || name == operators.OptIndex) && e.Children()[1].AsLiteral() == types.IntZero
-	})
+// vocabulary is what a condition spells out.
+type vocabulary struct {
+	strings          []string
+	shared, affected bool
 }
 
-// asEachRoot gives an incident as if each trouble under a shared cause headed it. Otherwise
-// a route on the root's rule or namespace would hear of one lost node, and not of three hundred.
-func asEachRoot(incident *schemas.Incident) iter.Seq[*schemas.Incident] {
+func vocabularyOf(checked *ast.AST) (v vocabulary) {
+	for _, e := range everyPart(checked) {
+		if literal, is := e.AsLiteral().(types.String); is {
+			v.strings = append(v.strings, string(literal))
+		}
+		v.shared, v.affected = v.shared || isField(e, "shared"), v.affected || isField(e, "affected")
+	}
+	return v
+}
+
+// names reports whether a condition has something to say about a shared cause itself.
+func (v vocabulary) names(f schemas.Finding) bool {
+	return f.Shared && (v.shared || slices.Contains(v.strings, f.Rule) || slices.Contains(v.strings, f.Object.Kind))
+}
+
+// parts gives what an incident would be without its victims, and if each shared cause and each trouble under one stood alone.
+// Otherwise a route would hear of a trouble only while that touched nobody else. What the condition names is left as it is.
+func (v vocabulary) parts(incident *schemas.Incident) iter.Seq[*schemas.Incident] {
 	return func(yield func(*schemas.Incident) bool) {
-		roots := schemas.Roots(incident.Findings)
-		for n, f := range incident.Findings {
-			if f.Cause == nil || !roots[n] {
-				continue
-			}
-			owner := f.Object
-			if f.Cause = nil; f.Owner != nil {
-				owner = *f.Owner
-			}
-			headed := *incident
-			headed.Findings = slices.Concat([]schemas.Finding{f}, incident.Findings[:n], incident.Findings[n+1:])
-			headed.Namespaces = toFront(incident.Namespaces, "", f.Object.Namespace)
-			if headed.Workloads = toFront(incident.Workloads, owner.Namespace, owner.Name); !yield(&headed) {
+		if own := withoutAffected(incident); own != incident && !v.affected && !yield(own) {
+			return
+		}
+		if !slices.ContainsFunc(incident.Findings, func(f schemas.Finding) bool { return f.Shared }) {
+			return
+		}
+		t := treeOf(incident)
+		named := slices.ContainsFunc(incident.Findings, v.names)
+		for _, f := range incident.Findings[1:] {
+			gathered := f.Cause == nil || t.shared[*f.Cause]
+			if (f.Shared || gathered && !named) && !yield(t.alone(f)) {
 				return
 			}
 		}
 	}
 }
 
-func toFront(scopes []schemas.Scope, namespace, name string) []schemas.Scope {
-	n := slices.IndexFunc(scopes, func(s schemas.Scope) bool { return s.Namespace == namespace && s.Name == name })
-	if n <= 0 {
-		return scopes
+// tree is an incident with its findings by their cause, and its scopes by their name.
+type tree struct {
+	*schemas.Incident
+	symptoms map[schemas.Cause][]schemas.Finding
+	shared   map[schemas.Cause]bool
+	scopes   map[[2]string]schemas.Scope
+}
+
+func nameOf(f schemas.Finding) schemas.Cause { return schemas.Cause{Rule: f.Rule, Object: f.Object} }
+
+func treeOf(incident *schemas.Incident) tree {
+	t := tree{incident, map[schemas.Cause][]schemas.Finding{}, map[schemas.Cause]bool{}, map[[2]string]schemas.Scope{}}
+	for _, f := range incident.Findings {
+		// A cause comes before its symptoms, so there is no circle.
+		if f.Cause != nil {
+			if _, seen := t.shared[*f.Cause]; seen {
+				t.symptoms[*f.Cause] = append(t.symptoms[*f.Cause], f)
+			}
+		}
+		t.shared[nameOf(f)] = f.Shared
 	}
-	return slices.Concat(scopes[n:n+1], scopes[:n], scopes[n+1:])
+	for _, scope := range slices.Backward(slices.Concat(incident.Namespaces, incident.Workloads)) {
+		t.scopes[[2]string{scope.Namespace, scope.Name}] = scope
+	}
+	return t
+}
+
+// alone gives the incident with only one finding and its symptoms, and their namespaces and workloads.
+func (t tree) alone(root schemas.Finding) *schemas.Incident {
+	part := *t.Incident
+	root.Cause = nil
+	part.Findings, part.Namespaces, part.Workloads = []schemas.Finding{root}, nil, nil
+	listed := map[[2]string]bool{}
+	list := func(scopes *[]schemas.Scope, namespace, name string) {
+		key := [2]string{namespace, name}
+		if scope, known := t.scopes[key]; known && !listed[key] {
+			*scopes, listed[key] = append(*scopes, scope), true
+		} else if namespace == "" && name != "" && !listed[key] {
+			*scopes, listed[key] = append(*scopes, schemas.Scope{Kind: "Namespace", Name: name}), true
+		}
+	}
+	for n := 0; n < min(len(part.Findings), len(t.Findings)); n++ {
+		f := part.Findings[n]
+		part.Findings = append(part.Findings, t.symptoms[nameOf(f)]...)
+		if f.Object.Kind == "Namespace" {
+			list(&part.Namespaces, "", f.Object.Name)
+		} else if f.Object.Namespace != "" {
+			list(&part.Namespaces, "", f.Object.Namespace)
+			list(&part.Workloads, f.Object.Namespace, cmp.Or(f.Owner, &f.Object).Name)
+		}
+	}
+	return &part
 }

@@ -259,6 +259,13 @@ func TestARouteOnTheRootHearsOfWhatASharedCauseGathers(t *testing.T) {
 		`incident.findings[0].rule == "pod-crash-loop" && !has(incident.findings[0].cause)`: true,
 		`incident.namespaces[0].name == "pay"`:                                              true,
 		`incident.findings[0].object.namespace == "other"`:                                  false,
+		`!incident.namespaces.exists(n, n.name == "shop")`:                                  true,
+		`incident.findings.all(f, f.object.namespace == "pay")`:                             true,
+		`incident.findings.exists(f, !has(f.cause) && f.rule == "pod-crash-loop")`:          true,
+		`!incident.findings.exists(f, f.rule == "pod-crash-loop")`:                          false,
+		`incident.findings[0].rule != "registry-failing"`:                                   false,
+		`incident.findings[0].object.kind != "Registry"`:                                    false,
+		`!incident.findings[0].shared`:                                                      false,
 	} {
 		when, _ := compile(source)
 		if got, err := when.mayHold(&incident); got != want || err != nil {
@@ -267,5 +274,40 @@ func TestARouteOnTheRootHearsOfWhatASharedCauseGathers(t *testing.T) {
 	}
 	if silences(schemas.Silence{When: `incident.findings[0].object.namespace == "pay"`}, incident) {
 		t.Error("a silence on one of its troubles hides them all")
+	}
+}
+
+func TestAVictimTakesNoIncidentFromARoute(t *testing.T) {
+	incident := schemas.Incident{
+		Findings:   []schemas.Finding{{Rule: "node-not-ready", Object: schemas.ObjectRef{Kind: "Node", Name: "n1"}}},
+		Namespaces: []schemas.Scope{{Name: "dev", Labels: map[string]string{"team": "sales"}, Affected: true}},
+	}
+	for source, want := range map[string]bool{
+		`incident.namespaces.all(n, n.labels[?"team"].orValue("") == "")`: true,
+		`!incident.namespaces.exists(n, n.name == "dev")`:                 true,
+		`!incident.namespaces.exists(n, n.affected)`:                      false,
+	} {
+		when, _ := compile(source)
+		if got, err := when.mayHold(&incident); got != want || err != nil {
+			t.Errorf("%s: got %v, %v", source, got, err)
+		}
+	}
+}
+
+func TestACriticalSharedCauseIsNotLostBelowAMilderRoot(t *testing.T) {
+	root := podsOf("kube-system", nil)[0]
+	stalled := schemas.Finding{Rule: "scheduler-stalled", Shared: true, Cause: new(nameOf(root)), Object: schemas.ObjectRef{Kind: "Scheduler", Name: "s"}}
+	root.Severity, stalled.Severity = schemas.SeverityWarning, schemas.SeverityCritical
+	incident := schemas.Incident{ID: "a", Findings: append([]schemas.Finding{root, stalled}, podsOf("shop", new(nameOf(stalled)))...)}
+	when, _ := compile(`incident.findings[0].rule == "scheduler-stalled"`)
+	if routed, err := when.mayHold(&incident); !routed || err != nil {
+		t.Errorf("its route does not hear of it: %v", err)
+	}
+	rootsNamespace := schemas.Silence{Namespace: "kube-system"}
+	if silences(rootsNamespace, incident) || !silences(schemas.Silence{Incident: "a"}, incident) {
+		t.Error("only a silence on the incident should cover it")
+	}
+	if incident.Findings[1].Severity = schemas.SeverityWarning; !silences(rootsNamespace, incident) {
+		t.Error("a silence on the root does not cover what is no worse")
 	}
 }

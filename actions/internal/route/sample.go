@@ -149,24 +149,24 @@ func standInsServe(loop ast.NavigableExpr) bool {
 	return true
 }
 
-// mayHold is holds for a route: it is also true for what the sample may have left out.
+// mayHold is holds for a route: it is also true for what the sample may have left out, and for a part of the incident.
 func (c condition) mayHold(incident *schemas.Incident) (bool, error) {
 	holds, err := c.holds(incident)
-	if !holds {
-		if completed := withStandIns(incident); completed != nil {
-			if may, _ := c.holds(completed); may {
-				return true, nil
-			}
+	if holds {
+		return true, nil
+	}
+	if completed := withStandIns(incident); completed != nil {
+		if may, _ := c.holds(completed); may {
+			return true, nil
+		}
+		incident = completed
+	}
+	for part := range c.vocabulary.parts(incident) {
+		if may, _ := c.holds(part); may {
+			return true, nil
 		}
 	}
-	if !holds && c.readsFirst {
-		for headed := range asEachRoot(incident) {
-			if may, _ := c.holds(headed); may {
-				return true, nil
-			}
-		}
-	}
-	return holds, err
+	return false, err
 }
 
 // surelyHolds is holds for a silence: it is false if it fails, or if what was left out could make it so.

@@ -95,7 +95,9 @@ func covers(s schemas.Silence, incident *schemas.Incident) bool {
 		return false
 	}
 	for n, f := range incident.Findings {
-		if (n == 0 || f.Cause == nil) && !matchesOrGathers(f, incident.Findings[n+1:], matches) {
+		// Whoever silenced a crashing pod did not mean the outage that it has since caused.
+		outgrown := f.Shared && f.Severity.Rank() > incident.Findings[0].Severity.Rank()
+		if (n == 0 || f.Cause == nil || outgrown) && !matchesOrGathers(f, incident.Findings[n+1:], matches) {
 			return false
 		}
 	}
@@ -110,7 +112,7 @@ func matchesOrGathers(f schemas.Finding, following []schemas.Finding, matches fu
 	}
 	gathered := false
 	for n, below := range following {
-		if below.Cause != nil && *below.Cause == (schemas.Cause{Rule: f.Rule, Object: f.Object}) {
+		if below.Cause != nil && *below.Cause == nameOf(f) {
 			if gathered = matchesOrGathers(below, following[n+1:], matches); !gathered {
 				break
 			}

@@ -168,17 +168,33 @@ func (m *memo) empty() bool { return m.Firing == nil && len(m.Ended) == 0 }
 
 // describe raises the severity only when that is news, so not while a silence holds, and never lowers it.
 func (m *memo) describe(d *receiver.Delivery, view receiver.View) {
-	if m.Subject.Name == "" || d.Has(receiver.NoteCause) {
+	// A shared cause that gets worse may have left its first namespace.
+	spread := d.Has(receiver.NoteWorse) && len(d.Incident.Findings) > 0 && d.Incident.Findings[0].Shared
+	if m.Subject.Name == "" || d.Has(receiver.NoteCause) || spread {
 		m.Subject = subject{Name: "unstick-digest", Severity: cmp.Or(m.Subject.Severity, view.Severity)}
 		if !d.Digest && len(d.Incident.Findings) > 0 {
-			root := d.Incident.Findings[0]
-			m.Subject.Name, m.Subject.Namespace = receiver.Inert(root.Rule, maxLabel), receiver.Inert(root.Object.Namespace, maxLabel)
+			findings := d.Incident.Findings
+			m.Subject.Name, m.Subject.Namespace = receiver.Inert(findings[0].Rule, maxLabel), receiver.Inert(namespaceOf(findings), maxLabel)
 		}
 	}
 	news := d.First || d.Has(receiver.NoteWorse) || d.Has(receiver.NoteCause)
 	if news && view.Severity.Rank() > m.Subject.Severity.Rank() {
 		m.Subject.Severity = view.Severity
 	}
+}
+
+// namespaceOf gives the root's namespace. That of a shared cause is the one that all its troubles are in, if there is one.
+func namespaceOf(findings []schemas.Finding) string {
+	if !findings[0].Shared || len(findings) == 1 {
+		return findings[0].Object.Namespace
+	}
+	namespace := findings[1].Object.Namespace
+	for n, gathered := range schemas.Roots(findings) {
+		if gathered && n > 0 && findings[n].Object.Namespace != namespace {
+			return ""
+		}
+	}
+	return namespace
 }
 
 func (m *memo) replace(labels map[string]string, now time.Time) {
