@@ -26,9 +26,14 @@ spec:
   when: shared.owners >= 3
   criticalWhen: shared.count >= 10 && shared.namespaces.size() >= 3
   summary: "{{ shared.count }} objects{{ where }} cannot be deleted: nothing removes finalizer {{ shared.key }}"
-  advice: |
-    Find the controller behind {{ shared.key }}, and read its log. If it was uninstalled first, install it again and let it clean up.
-    Only if it is gone for good, do its clean-up yourself and remove the finalizer from each object. {{ object.abandons(shared.key) }}
+  cases:
+    - when: shared.key == "batch.kubernetes.io/job-tracking"
+      advice: |
+        Check that kube-controller-manager is running, and that no admission webhook rejects its updates to pods.
+        For a pod whose Job is gone or finished, removing the finalizer by hand loses nothing.
+    - advice: |
+        Find the controller behind {{ shared.key }}, and read its log. If it was uninstalled first, install it again and let it clean up.
+        Only if it is gone for good, do its clean-up yourself and remove the finalizer from each object. {{ object.abandons(shared.key) }}
   notes:
     - evidence: The first was {{ object }}
     - when: shared.namespaces.size() > 1

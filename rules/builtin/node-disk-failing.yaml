@@ -17,7 +17,12 @@ spec:
   let:
     # These tell of one of the pod's own volumes, or of a mount inside one that is read-only.
     ownVolume: '"MountVolume.*(rpc error|mount failed)|(error mounting|mountpoint).*read-only"'
-    errors: pod.errors.filter(m, m.matches("no space left on device|read-only file system|input/output error") && !m.matches(ownVolume))
+    # These tell of a hostPath on a system that is read-only by design, or of a limit of the kernel.
+    noDisk: '"(failed to generate spec|mount source path).*read-only|/sys/fs/cgroup"'
+    nodeFolders: '"/(kubelet|containerd|containers|docker|rancher|log/pods)/"'
+    errors: >
+      pod.errors.filter(m, m.matches("no space left on device|read-only file system|input/output error") &&
+        !m.matches(ownVolume) && !m.matches(noDisk) && (!m.matches("mkdir /.*read-only") || m.matches(nodeFolders)))
   when: shared.owners >= 2
   unknownWhen: pull.unexplained && errors.size() == 0
   summary: "Pods cannot start on node {{ shared.key }}: its disk fails"

@@ -13,14 +13,12 @@ spec:
   shares:
     kind: NodeNetwork
     rules: [pod-not-ready]
-    key: 'cutOff.size() > 0 ? object.spec.nodeName : ""'
+    key: 'pod.unreached.size() > 0 ? object.spec.nodeName : ""'
     within: 15m
-  let:
-    cutOff: pod.errors.filter(message, message.matches("probe failed.*dial tcp.*(no route to host|network is unreachable|i/o timeout)"))
   when: shared.owners >= 3
   summary: "The pods of {{ shared.owners }} workloads are not Ready on node {{ shared.key }}: its pod network fails"
   evidence:
-    - cutOff.take(1)
+    - pod.unreached.take(1)
   advice: |
     Restart the network plugin's pod on {{ shared.key }}, and check the node's routes and firewall.
     Meanwhile, cordon the node and delete these pods so that they start elsewhere.

@@ -23,8 +23,9 @@ spec:
     # The runtime only passes these on, from the network plugin, a volume, a registry or the container's own settings.
     others: >
       "(?i)network for|pod network|CNI (network|request|plugin)|stage (sandbox network|container volume)|(Mount|Attach|Map)Volume|" +
-      "no space left|pull image|probe failed|exec: |error mounting|chdir to cwd|unable to (find|setup) user"
-    errors: pod.errors.filter(message, message.matches(signs) && !message.matches(others))
+      "no space left|pull image|probe failed|exec: |error mounting|chdir to cwd|unable to (find|setup) user|OOM-killed|sysctl|/proc/sys/"
+    noCgroup: '"mkdir /sys/fs/cgroup.*(no space left|cannot allocate memory)"'
+    errors: pod.errors.filter(message, message.matches(signs) && !message.matches(others) || message.matches(noCgroup))
     pauseErrors: 'pod.beforeSandbox ? pod.errors.take(1).filter(message, !message.contains("no space left")) : []'
     pause: >
       pauseErrors.map(m, m.find('sandbox image "[^"]+|docker://[^ ]+/pause:[^ :]+'))[?0].orValue("")
@@ -38,6 +39,10 @@ spec:
       summary: "Pods cannot start on {{ where }}: the container runtime cannot pull its pause image {{ pause }}"
       evidence: "{{ pauseErrors[0] }}"
       advice: Check the runtime's sandbox image setting, and its access to that registry. It does not use the pods' pull secrets.
+    - when: errors[0].matches(noCgroup)
+      summary: "Pods cannot start on {{ where }}: its kernel can create no more cgroups"
+      evidence: "{{ errors[0] }}"
+      advice: Drain and reboot {{ shared.key }}, which frees the cgroups that have leaked.
     - evidence: '{{ errors[0].split(" ").filter(word, !word.matches("[0-9a-f]{64}")).join(" ") }}'
       advice: >
         Read the container runtime's log on {{ shared.key }}, check its disk and load, and restart the runtime. Leave the kubelet running.

@@ -41,7 +41,7 @@ spec:
     - sandbox.why
   notes:
     - when: oneNode
-      evidence: No other node has this trouble
+      evidence: No pod on another node is stuck like this, though none may have tried to start
       advice: Meanwhile, cordon {{ shared.nodes[0] }} and delete these pods so that they start elsewhere.
     - when: '!oneNode'
       evidence: "Nodes: {{ shared.nodes.brief(10) }}"

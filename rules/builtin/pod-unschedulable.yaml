@@ -125,4 +125,10 @@ spec:
           barriers.all(t, t.key.matches(passing)) && barriers.exists(t, unnamedTaints || why.contains("{" + t.key + ":")))
     - {rule: node-pressure, anywhere: true, when: *wouldFit}
     - {rule: node-network-unavailable, anywhere: true, when: *wouldFit}
-    - {rule: pod-crash-loop, anywhere: true, when: pod.ignored && cause.metadata.name.contains(pod.scheduler)}
+    # A pod that is only named like the scheduler is not it, nor is that of a control plane which this cluster hosts.
+    - rule: pod-crash-loop
+      anywhere: true
+      when: &isScheduler >
+        pod.ignored && cause.metadata.name.contains(pod.scheduler) && (pod.scheduler == "kube-scheduler"
+          ? cause.spec.hostNetwork || cause.metadata.namespace == "kube-system" : cause.metadata.name.contains("scheduler"))
+    - {rule: pod-image-pull, anywhere: true, when: *isScheduler}

@@ -14,11 +14,11 @@ spec:
   shares:
     kind: Registry
     rules: [pod-image-pull]
-    key: 'pull.failing.size() > 0 && (limits || refuses || pull.untrusted || pull.unreachable) ? pull.registry : ""'
+    key: 'pull.failing.size() > 0 && (limits || refuses || pull.untrusted || pull.plain || pull.unreachable) ? pull.registry : ""'
   let:
     # The other limit is the kubelet's own.
     limits: pull.limited && !pull.answer.contains("QPS exceeded")
-    refuses: pull.refused && object.spec.imagePullSecrets.size() == 0 && !pull.perhapsMisspelt
+    refuses: pull.refused && pull.secrets.size() == 0 && !pull.perhapsMisspelt
     stopped: string(shared.owners) + " workloads cannot pull their images"
   when: shared.owners >= 3 || shared.owners == 2 && limits
   unknownWhen: pull.unexplained
@@ -31,13 +31,16 @@ spec:
     - when: pull.untrusted
       summary: "{{ stopped }}: the certificate of registry {{ shared.key }} is not trusted"
       advice: Renew the registry's certificate, or make the nodes' runtime trust it.
+    - when: pull.plain
+      summary: "{{ stopped }}: registry {{ shared.key }} does not speak HTTPS"
+      advice: Give the registry a certificate, or let the nodes' runtime use plain HTTP for it.
     - when: pull.unreachable && shared.nodes.size() == 1
       summary: "{{ stopped }}: node {{ shared.nodes[0] }} cannot reach registry {{ shared.key }}"
-      advice: Check DNS, proxy and firewall on {{ shared.nodes[0] }}. No other node has this trouble.
+      advice: Check DNS, proxy and firewall on {{ shared.nodes[0] }}. If no other node has pulled from it since, check the registry too.
     - when: pull.unreachable
       advice: Check the registry's status page, and the DNS, proxy and firewall that the nodes share.
     - summary: "{{ stopped }}: registry {{ shared.key }} refuses the nodes"
-      advice: Renew the nodes' credentials for the registry, or restore their right to pull. These pods have no pull secret.
+      advice: These pods have no pull secret of their own. Give them one, or restore the nodes' credentials and right to pull.
   evidence:
     - pull.why
     - '"Namespaces: " + shared.namespaces.brief(10)'

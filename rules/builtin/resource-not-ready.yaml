@@ -22,6 +22,7 @@ spec:
     began: '[object.metadata.creationTimestamp, health.since].max()'
     overran: health.state == "running" && olderThan(began, params.longestRun)
     failedRuns: object.dependents().filter(d, d.apiVersion.contains(".") && d.health().state == "history")
+    unanswered: health.evidence.join(" ").find('failed calling webhook "[^"]+"')
     newestFailedRun: failedRuns.sortBy(d, d.metadata.creationTimestamp).reverse().take(1)
   when: '!resource.terminating && (health.state in ["failed", "progressing"] || overran)'
   ignoreWhen: '!resource.terminating && (health.state in ["paused", "history"] || health.state == "" && !has(object.status))'
@@ -58,6 +59,9 @@ spec:
     - of: object.waitsFor()
     - of: object.dependents()
     - of: resource.controllerTrouble
+    - rule: webhook-unavailable
+      anywhere: true
+      when: unanswered != "" && cause.webhooks.exists(w, unanswered.endsWith('"' + w.name + '"'))
   groupBy: >
     resource.missing.size() == 0 ? resource.copies
       : [resource.missing[0].kind, resource.missing[0].namespace, resource.missing[0].name].join(" ")

@@ -49,4 +49,9 @@ spec:
     Check that kube-controller-manager is running and has a leader, and search its log for the workload.
     One that renews its lease can still be stuck: restart it, or tell the provider of a managed control plane.
   causedBy:
-    - {rule: pod-crash-loop, anywhere: true, when: cause.metadata.name.startsWith("kube-controller-manager")}
+    # That of a control plane which this cluster hosts runs in another namespace, and not on the host's network.
+    - rule: pod-crash-loop
+      anywhere: true
+      when: &isManager >
+        cause.metadata.name.startsWith("kube-controller-manager") && (cause.spec.hostNetwork || cause.metadata.namespace == "kube-system")
+    - {rule: pod-image-pull, anywhere: true, when: *isManager}

@@ -33,10 +33,15 @@ spec:
         (object.condition("Initialized").status == "False" ? object.spec.initContainers : object.spec.containers)
           .filter(s, has(s.lifecycle.postStart)).map(s, s.name)
           .filter(name, containers.exists(c, c.name == name && c.state.waiting.reason in ["ContainerCreating", "PodInitializing"]))
-    # What its waiting containers and its newest warnings say. A back-off names no error.
+    # What its waiting containers and its newest warnings say. A back-off names no error, and the scheduler's are not the node's.
     errors: >
       containers.map(c, c.state.waiting.message).filter(message, message != "") +
-      object.recentEvents().filter(e, e.type == "Warning" && e.reason != "BackOff").take(3).map(e, e.message)
+      object.recentEvents().filter(e, e.type == "Warning" && !(e.reason in ["BackOff", "FailedScheduling"])).take(3).map(e, e.message)
+    # Those that say that a probe cannot connect to the pod's own address. A command may fail to connect to something else.
+    unreached: >
+      object.spec.hostNetwork ? [] :
+        errors.filter(m, m.matches("probe failed.*dial tcp.*(no route to host|network is unreachable|i/o timeout|invalid argument)") &&
+          (object.status.podIP == "" || m.contains(" " + object.status.podIP + ":") || m.contains("[" + object.status.podIP + "]")))
     # The start of a command that shows its logs.
     logs: '"kubectl logs " + object.metadata.name + " -n " + object.metadata.namespace'
 

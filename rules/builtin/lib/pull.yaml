@@ -20,6 +20,8 @@ spec:
     registry: >
       [image.find("^(localhost|[^/]*[.:][^/]*)/").replace("/", "")]
         .map(host, host == "" || host.endsWith(".docker.io") ? "docker.io" : host)[0]
+    # The names of its pull secrets, but for the one that OpenShift gives every pod for its own registry.
+    secrets: object.spec.imagePullSecrets.map(s, s.name).filter(name, !name.contains("-dockercfg-")).sort()
     # Why the pull failed. While the kubelet backs off, only an event has the registry's answer.
     why: >
       object.recentEvents().filter(e, e.message.startsWith("Failed to pull image") && e.message.contains(image)).map(e, e.message)[?0]
@@ -35,10 +37,12 @@ spec:
     # It refuses in the words that a public registry has for anyone who asks for a repository that does not exist.
     perhapsMisspelt: >
       answer.matches("(?i)not found") ||
-      (registry == "docker.io" || registry in ["ghcr.io", "quay.io"] && object.spec.imagePullSecrets.size() == 0) &&
+      (registry == "docker.io" || registry in ["ghcr.io", "quay.io"] && secrets.size() == 0) &&
         !answer.matches("(?i)oauth token|username|password|expired")
     # The node does not trust the registry's certificate.
     untrusted: answer.contains("x509")
+    # The registry speaks plain HTTP, which the node does not allow.
+    plain: answer.contains("server gave HTTP response to HTTPS client")
     # The registry does not answer, or answers that it is out of order.
     unreachable: >
       answer.matches("(?i)(i/o|handshake|Client[.]) ?timeout|timed out|deadline exceeded|no such host|server misbehaving") ||

@@ -79,3 +79,24 @@ spec:
           severity: critical
           mentions: ['10 objects in 3 namespaces']
       incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: the Job controller's finalizer names the controller manager
+spec:
+  rules: [finalizer-stuck]
+  objects:
+    - {kind: Pod, status: {phase: Succeeded},
+       metadata: {name: p0, namespace: shop, deletionTimestamp: now, finalizers: [batch.kubernetes.io/job-tracking]}}
+    - {kind: Pod, status: {phase: Succeeded},
+       metadata: {name: p1, namespace: shop, deletionTimestamp: now, finalizers: [batch.kubernetes.io/job-tracking]}}
+    - {kind: Pod, status: {phase: Succeeded},
+       metadata: {name: p2, namespace: shop, deletionTimestamp: now, finalizers: [batch.kubernetes.io/job-tracking]}}
+  steps:
+    - after: 30m
+      expect:
+        - rule: finalizer-stuck
+          object: Finalizer/batch.kubernetes.io/job-tracking
+          mentions: ['kube-controller-manager']
+      incidents: 1

@@ -75,3 +75,64 @@ spec:
   steps:
     - after: 15m
       expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: a hostPath on a system that is read-only by design is no fault of the disk
+spec:
+  rules: [node-disk-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: CreateContainerError, message:
+          'failed to generate spec: failed to mkdir "/mnt/0": mkdir /mnt/0: read-only file system'}}}]
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: CreateContainerError, message:
+          'failed to generate spec: failed to mkdir "/mnt/1": mkdir /mnt/1: read-only file system'}}}]
+  steps:
+    - after: 30m
+      expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: the kubelet cannot write its own folders
+spec:
+  rules: [node-disk-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p0, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p0},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: &why
+       'Failed to create pod sandbox: mkdir /var/log/pods/shop_p: read-only file system'}
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p1, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p1},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: *why }
+  steps:
+    - after: 30m
+      expect:
+        - rule: node-disk-failing
+          object: NodeDisk/n1
+          mentions: ['its disk fails']
+      incidents: 1

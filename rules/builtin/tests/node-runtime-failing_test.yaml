@@ -147,3 +147,99 @@ spec:
   steps:
     - after: 15m
       expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: cgroups that have leaked are no full disk
+spec:
+  rules: [node-runtime-failing, node-disk-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p0, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p0},
+       type: Warning, reason: FailedCreatePodContainer, lastTimestamp: now, message: &why
+       'unable to ensure pod container exists: mkdir /sys/fs/cgroup/memory/kubepods/pod1: no space left on device'}
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p1, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p1},
+       type: Warning, reason: FailedCreatePodContainer, lastTimestamp: now, message: *why }
+  steps:
+    - after: 30m
+      expect:
+        - rule: node-runtime-failing
+          object: NodeRuntime/n1
+          mentions: ['no more cgroups']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: memory limits that are too low merely coincide
+spec:
+  rules: [node-runtime-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p0, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p0},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: &why
+       'failed to create containerd task: failed to create shim task: container init was OOM-killed (memory limit too low?)'}
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p1, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p1},
+       type: Warning, reason: FailedCreatePodSandBox, lastTimestamp: now, message: *why }
+  steps:
+    - after: 30m
+      expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: a timeout of the scheduler is not the runtime's
+spec:
+  rules: [node-runtime-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: CreateContainerConfigError, message:
+          'secret "db" not found'}}}]
+    - {kind: Event, metadata: {name: p0, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p0},
+       type: Warning, reason: FailedScheduling, lastTimestamp: now, message: &why
+       'running PreBind plugin "VolumeBinding": binding volumes: context deadline exceeded'}
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: CreateContainerConfigError, message:
+          'secret "db" not found'}}}]
+    - {kind: Event, metadata: {name: p1, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p1},
+       type: Warning, reason: FailedScheduling, lastTimestamp: now, message: *why }
+  steps:
+    - after: 30m
+      expect: []

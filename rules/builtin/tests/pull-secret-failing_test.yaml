@@ -26,7 +26,7 @@ spec:
     - after: 10m
       expect:
         - rule: pull-secret-failing
-          object: PullSecret/regcred
+          object: PullSecret/regcred@ghcr.io
           severity: critical
           mentions: ['ghcr.io refuses pull secret regcred', 'Renew the token']
       incidents: 1
@@ -85,3 +85,78 @@ spec:
   steps:
     - after: 15m
       expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: secrets of one name for different registries merely coincide
+spec:
+  rules: [pull-secret-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'a.example/p0:1'}], imagePullSecrets: [{name: regcred}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message:
+          'failed to fetch oauth token: unexpected status: 401 Unauthorized'}}}]
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'b.example/p1:1'}], imagePullSecrets: [{name: regcred}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message:
+          'failed to fetch oauth token: unexpected status: 401 Unauthorized'}}}]
+    - kind: Pod
+      metadata: {name: p2, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'c.example/p2:1'}], imagePullSecrets: [{name: regcred}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message:
+          'failed to fetch oauth token: unexpected status: 401 Unauthorized'}}}]
+  steps:
+    - after: 30m
+      expect: []
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: the secret that OpenShift adds to each pod makes no difference
+spec:
+  rules: [pull-secret-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'a.example/p0:1'}],
+        imagePullSecrets: [{name: regcred}, {name: default-dockercfg-x0}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message:
+          'failed to fetch oauth token: unexpected status: 401 Unauthorized'}}}]
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'a.example/p1:1'}],
+        imagePullSecrets: [{name: regcred}, {name: default-dockercfg-x1}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message:
+          'failed to fetch oauth token: unexpected status: 401 Unauthorized'}}}]
+    - kind: Pod
+      metadata: {name: p2, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'a.example/p2:1'}],
+        imagePullSecrets: [{name: regcred}, {name: default-dockercfg-x2}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message:
+          'failed to fetch oauth token: unexpected status: 401 Unauthorized'}}}]
+  steps:
+    - after: 30m
+      expect:
+        - rule: pull-secret-failing
+          object: PullSecret/regcred@a.example
+          mentions: ['a.example refuses pull secret regcred']
+      incidents: 1

@@ -294,3 +294,41 @@ spec:
           severity: critical
           mentions: ['3 workloads cannot pull their images: registry docker.io limits']
       incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: it speaks only HTTP
+spec:
+  rules: [registry-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'registry.example/p0:1'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message:
+          'http: server gave HTTP response to HTTPS client'}}}]
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'registry.example/p1:1'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message:
+          'http: server gave HTTP response to HTTPS client'}}}]
+    - kind: Pod
+      metadata: {name: p2, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'registry.example/p2:1'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ErrImagePull, message:
+          'http: server gave HTTP response to HTTPS client'}}}]
+  steps:
+    - after: 30m
+      expect:
+        - rule: registry-failing
+          object: Registry/registry.example
+          mentions: ['does not speak HTTPS']
+      incidents: 1

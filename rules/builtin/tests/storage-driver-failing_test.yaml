@@ -181,3 +181,143 @@ spec:
           severity: critical
           mentions: ['storage driver disk.example fails']
       incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: an NFS server does not answer
+spec:
+  rules: [storage-driver-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n2},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n3},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p0, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p0},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: &why
+       'MountVolume.SetUp failed: Mounting arguments: -t nfs -o vers=4 10.1.1.5:/a /var/lib/a Output: mount.nfs: Connection timed out'}
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n2, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p1, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p1},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: *why }
+    - kind: Pod
+      metadata: {name: p2, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n3, containers: [{name: app, image: 'app'}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p2, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p2},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: *why }
+  steps:
+    - after: 30m
+      expect:
+        - rule: storage-driver-failing
+          object: StorageDriver/10.1.1.5
+          mentions: ['NFS server 10.1.1.5 does not answer']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: the vault behind volumes of secrets is sealed
+spec:
+  rules: [storage-driver-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n2},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n3},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}],
+        volumes: [{name: s, csi: {driver: secrets-store.csi.k8s.io}}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p0, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p0},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: &why
+       'MountVolume.SetUp failed for volume "s" : rpc error: code = Unknown desc = Code: 503. Vault is sealed'}
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n2, containers: [{name: app, image: 'app'}],
+        volumes: [{name: s, csi: {driver: secrets-store.csi.k8s.io}}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p1, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p1},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: *why }
+    - kind: Pod
+      metadata: {name: p2, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n3, containers: [{name: app, image: 'app'}],
+        volumes: [{name: s, csi: {driver: secrets-store.csi.k8s.io}}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p2, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p2},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: *why }
+  steps:
+    - after: 30m
+      expect:
+        - rule: storage-driver-failing
+          object: StorageDriver/secrets-store.csi.k8s.io
+          mentions: ['Vault is sealed']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: volumes of secrets that lack their class merely coincide
+spec:
+  rules: [storage-driver-failing]
+  objects:
+    - {kind: Node, metadata: {name: n1},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n2},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - {kind: Node, metadata: {name: n3},
+       status: {conditions: [{type: Ready, status: 'True', lastTransitionTime: now-48h}]}}
+    - kind: Pod
+      metadata: {name: p0, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n1, containers: [{name: app, image: 'app'}],
+        volumes: [{name: s, csi: {driver: secrets-store.csi.k8s.io}}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p0, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p0},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: &why
+       'MountVolume.SetUp failed for volume "s" : rpc error: code = Unknown desc = failed to get secretproviderclass'}
+    - kind: Pod
+      metadata: {name: p1, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n2, containers: [{name: app, image: 'app'}],
+        volumes: [{name: s, csi: {driver: secrets-store.csi.k8s.io}}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p1, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p1},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: *why }
+    - kind: Pod
+      metadata: {name: p2, namespace: shop, creationTimestamp: now}
+      spec: {nodeName: n3, containers: [{name: app, image: 'app'}],
+        volumes: [{name: s, csi: {driver: secrets-store.csi.k8s.io}}]}
+      status:
+        phase: Pending
+        containerStatuses: [{name: app, state: {waiting: {reason: ContainerCreating}}}]
+    - {kind: Event, metadata: {name: p2, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: p2},
+       type: Warning, reason: FailedMount, lastTimestamp: now, message: *why }
+  steps:
+    - after: 30m
+      expect: []

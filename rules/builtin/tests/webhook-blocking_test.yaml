@@ -123,3 +123,62 @@ spec:
         - rule: workload-cannot-create-pods
           object: DaemonSet/kube-system/calico-node
           mentions: ['This is a deadlock', '2. Pod team-0/p0 cannot get a network']
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: it keeps resources from being applied
+spec:
+  rules: [webhook-blocking]
+  objects:
+    - apiVersion: kustomize.toolkit.fluxcd.io/v1
+      kind: Kustomization
+      metadata: {name: k, namespace: team-0}
+      status: &refused {conditions: [{type: Ready, status: 'False', reason: ReconciliationFailed, lastTransitionTime: now, message:
+        'dry-run failed: Internal error occurred: failed calling webhook "webhook.cert-manager.io": context deadline exceeded'}]}
+    - apiVersion: kustomize.toolkit.fluxcd.io/v1
+      kind: Kustomization
+      metadata: {name: k, namespace: team-1}
+      status: *refused
+    - apiVersion: kustomize.toolkit.fluxcd.io/v1
+      kind: Kustomization
+      metadata: {name: k, namespace: team-2}
+      status: *refused
+  steps:
+    - after: 30m
+      expect:
+        - rule: webhook-blocking
+          object: Webhook/webhook.cert-manager.io
+          severity: critical
+          mentions: ['Changes are refused in 3 namespaces']
+      incidents: 1
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: a webhook that has lost its Service heads the resources that it blocks
+spec:
+  rules: [webhook-blocking]
+  objects:
+    - apiVersion: kustomize.toolkit.fluxcd.io/v1
+      kind: Kustomization
+      metadata: {name: k, namespace: team-0}
+      status: &refused {conditions: [{type: Ready, status: 'False', reason: ReconciliationFailed, lastTransitionTime: now, message:
+        'dry-run failed: Internal error occurred: failed calling webhook "webhook.cert-manager.io": context deadline exceeded'}]}
+    - apiVersion: kustomize.toolkit.fluxcd.io/v1
+      kind: Kustomization
+      metadata: {name: k, namespace: team-1}
+      status: *refused
+    - kind: ValidatingWebhookConfiguration
+      metadata: {name: cert-manager}
+      webhooks:
+        - {name: webhook.cert-manager.io, failurePolicy: Fail, rules: [{resources: ['*']}],
+           clientConfig: {service: {namespace: cert-manager, name: webhook}}}
+    - {kind: Service, metadata: {name: other, namespace: cert-manager}}
+  steps:
+    - after: 30m
+      expect:
+        - rule: webhook-blocking
+          object: Webhook/webhook.cert-manager.io
+          causedBy: webhook-unavailable
+      incidents: 1
