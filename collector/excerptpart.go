@@ -3,6 +3,7 @@ package collector
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/unstick-dev/unstick/collector/internal/kube"
@@ -64,7 +65,7 @@ func (x *Excerpt) list(ctx context.Context, s selection.Selection, how reading, 
 
 func keepIn(objects map[objectName][]byte, object []byte) error {
 	namespace, name, err := kube.NameOf(object)
-	objects[objectName{namespace, name}] = object
+	objects[objectName{namespace, name}] = slices.Clone(object) // The reader uses its buffer again.
 	return err
 }
 
