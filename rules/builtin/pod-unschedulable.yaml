@@ -104,6 +104,8 @@ spec:
       advice: The autoscaler cannot add a node for it; check the limits of its node groups and your cloud quota.
     - each: object.claims().filter(c, c.status.phase != "Bound")
       evidence: "{{ item }} is {{ item.status.phase }}"
+  affects:
+    - 'claimInUse ? holders : []'
   causedBy:
     - of: object.claims().filter(c, c.status.phase != "Bound" || has(c.metadata.deletionTimestamp))
     - {rule: node-pod-slots-exhausted, anywhere: true, when: slots}

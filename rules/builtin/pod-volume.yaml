@@ -93,6 +93,8 @@ spec:
       evidence: It is in use on node {{ holders[0].spec.nodeName }} by pod {{ holders.map(p, p.metadata.name).brief(3) }}
     - when: holders.size() > 0 && predecessors.size() == 0
       advice: If both pods belong to one Deployment, give it one replica and the Recreate strategy, or a volume that nodes can share.
+  affects:
+    - holders
   causedBy:
     - {rule: node-not-ready, of: pod.node}
     # A pod that only a finalizer holds has let go of its volumes.

@@ -89,6 +89,8 @@ spec:
   evidence:
     - why
   advice: The controller tries again by itself, but may wait up to 17 minutes.
+  affects:
+    - 'service != null ? service.backend() : null'
   causedBy:
     - of: backends.filter(p, !has(p.metadata.deletionTimestamp) && p.condition("Ready").status != "True")
     # A pod that keeps crashing is Ready now and then. Naming its rule would keep this one from explaining a node without a network.

@@ -152,6 +152,23 @@ spec:
           severity: critical
           mentions: ['Changes are refused in 3 namespaces']
       incidents: 1
+    - patch:
+        - apiVersion: kustomize.toolkit.fluxcd.io/v1
+          kind: Kustomization
+          metadata: {name: k, namespace: team-0}
+          status: {conditions: [{type: Ready, status: Unknown, reason: Progressing, lastTransitionTime: now}]}
+        - apiVersion: kustomize.toolkit.fluxcd.io/v1
+          kind: Kustomization
+          metadata: {name: k, namespace: team-1}
+          status: {conditions: [{type: Ready, status: Unknown, reason: Progressing, lastTransitionTime: now}]}
+        - apiVersion: kustomize.toolkit.fluxcd.io/v1
+          kind: Kustomization
+          metadata: {name: k, namespace: team-2}
+          status: {conditions: [{type: Ready, status: Unknown, reason: Progressing, lastTransitionTime: now}]}
+    - after: 1m
+      expect:
+        - {rule: webhook-blocking, object: Webhook/webhook.cert-manager.io}
+      incidents: 1
 ---
 apiVersion: unstick.dev/v1
 kind: RuleTest
