@@ -93,3 +93,66 @@ func TestAConditionOnACauseFollowsTheStatusOfAnOwner(t *testing.T) {
 		}
 	}
 }
+
+func warning(name, pod, reason, message string) string {
+	return fmt.Sprintf(`{apiVersion: v1, kind: Event, metadata: {name: %s, namespace: shop}, involvedObject: {kind: Pod, namespace: shop, name: %s},
+  reason: %s, message: %s}`, name, pod, reason, message)
+}
+
+func TestEventsThatALoopCannotAcceptWakeNoRule(t *testing.T) {
+	w := newWorld(t, `direct: {match: {kinds: [Pod]}, when: 'object.events().exists(e, e.reason == "A")', summary: x}`,
+		`named: {match: {kinds: [Pod]}, let: {own: object.events()}, when: 'own.exists(e, e.reason == "A")', summary: x}`)
+	w.put(pod("a", "n", "", ""))
+	w.run(time.Second)
+	w.put(warning("other", "a", "B", "m"))
+	for woken := range w.woken {
+		t.Errorf("%s was woken", woken.rule.Name)
+	}
+}
+
+func TestOnePodsEventsGiveNoOtherPodACause(t *testing.T) {
+	w := newWorld(t, lostRule, `told: {match: {kinds: [Pod]}, let: {own: object.events()}, when: "true", for: 0s, summary: x,
+  causedBy: [{rule: lost, anywhere: true, when: 'own.exists(e, e.reason == "A" && e.message == cause.metadata.name)'}]}`)
+	w.put(node("n", "False", w.ago(time.Hour)), pod("a", "", "", ""))
+	w.run(time.Second)
+	w.put(pod("b", "", "", ""))
+	w.run(time.Second)
+	w.put(warning("blame", "a", "A", "n"))
+	w.run(time.Second)
+	w.wantIncidents("lost/n told/a", "told/b")
+}
+
+func TestASearchForACauseReadsAnObjectAsItIsNow(t *testing.T) {
+	w := newWorld(t, lostRule, `told: {match: {kinds: [Pod]}, let: {host: object.node()}, when: "true", for: 0s, summary: x, causedBy: [{rule: lost, anywhere: true,
+  when: 'cause.metadata.name in host.status.conditions.filter(c, lists.range(2000).size() > 0 && c.status == "Unknown").map(c, host.metadata.name)'}]}`)
+	w.put(node("n", "False", w.ago(time.Hour)), pod("a", "n", "", ""))
+	w.run(time.Second)
+	w.put(node("n", "Unknown", w.ago(time.Hour)))
+	w.run(time.Second)
+	w.wantIncidents("lost/n told/a")
+}
+
+func TestARuleStillHearsOfEventsAfterAReload(t *testing.T) {
+	const rule = `told: {match: {kinds: [Pod]}, when: 'object.events().exists(e, e.reason == %q)', for: 0s, summary: x}`
+	w := newWorld(t, fmt.Sprintf(rule, "A"))
+	w.put(pod("a", "", "", ""))
+	for _, reason := range []string{"B", "A", "A"} {
+		w.run(time.Second)
+		w.SetRules(compile(t, nil, fmt.Sprintf(rule, reason)))
+	}
+	w.run(time.Second)
+	w.put(warning("first", "a", "A", "m"))
+	w.run(time.Second)
+	w.wantIncidents("told/a")
+}
+
+func (w *world) wantIncidents(want ...string) {
+	w.t.Helper()
+	var got []string
+	for _, incident := range w.Incidents() {
+		got = append(got, outlineOf(incident))
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		w.t.Errorf("the incidents are %q, want %q", got, want)
+	}
+}

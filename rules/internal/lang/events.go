@@ -53,7 +53,7 @@ func (p *planner) outgrow(expr ast.Expr) {
 	}
 	field := call.Args()[0].AsSelect()
 	variable, name := field.Operand().AsIdent(), field.FieldName()
-	if variable == "" || !slices.Contains(recurring, name) {
+	if variable == "" || field.IsTestOnly() || !slices.Contains(recurring, name) {
 		return
 	}
 	event := func(frame *interpreter.ExecutionFrame) *record {
@@ -85,30 +85,46 @@ func (p *planner) outgrow(expr ast.Expr) {
 // sift gives a loop over an object's events only those whose words could meet its condition.
 // The rule is then not woken by the others, which in a storm are nearly all.
 func (p *planner) sift(loop ast.ComprehensionExpr) {
-	source := loop.IterRange()
-	if let := p.lets.find(source.AsIdent()); let != nil && !p.bound[source.AsIdent()] && let.root.AsCall().Target().AsIdent() == "object" {
-		source = let.root
+	source, named := loop.IterRange(), p.ownEvents(loop.IterRange().AsIdent())
+	if named != nil {
+		source = named.expr.root
 	}
-	function := source.AsCall().FunctionName()
-	if function != "events" && function != "recentEvents" {
+	if !givesEvents(source) {
 		return
 	}
+	optional := source.AsCall().FunctionName() == "recentEvents"
 	sieve, _ := sieveOf(loopCondition(loop), loop.IterVar())
 	if sieve == nil {
 		return
 	}
 	p.wrap(loop.IterRange(), func(whole interpreter.InterpretableV2) interpreter.InterpretableV2 {
 		return standIn{whole, func(frame *interpreter.ExecutionFrame) ref.Val {
-			var from ref.Val = &scopeOf(frame).subject
+			var from ref.Val
 			if call, isCall := whole.(interpreter.InterpretableCall); isCall {
 				from = call.Args()[0].Exec(frame)
+			} else if s := scopeOf(frame); named != nil && !s.Explaining && !s.has(named) {
+				// A name that has a value must keep it: a Question is answered for every object that gave the same.
+				from = &s.subject
 			}
 			if object, is := from.(*record); is && object.object != nil {
-				return eventsOf(object, sieve, function == "recentEvents")
+				return eventsOf(object, sieve, optional)
 			}
 			return whole.Exec(frame)
 		}}
 	})
+}
+
+func givesEvents(expr ast.Expr) bool {
+	return slices.Contains([]string{"events", "recentEvents"}, expr.AsCall().FunctionName())
+}
+
+// ownEvents gives the named expression behind a variable if that is all of the object's events, and otherwise nil.
+func (p *planner) ownEvents(variable string) *binding {
+	let := p.lets.all()[variable]
+	if let == nil || let.expr == nil || p.bound[variable] || !givesEvents(let.expr.root) || let.expr.root.AsCall().Target().AsIdent() != "object" {
+		return nil
+	}
+	return let
 }
 
 // loopCondition gives that of a filter() or exists(): an item for which it is false leaves no trace. Other loops give nil.

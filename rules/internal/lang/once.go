@@ -27,7 +27,8 @@ func (p *planner) share(expr ast.Expr, sharedBy string) {
 	if !loops {
 		return
 	}
-	if len(variables) == 1 && variables[0] != "object" && variables[0] != sharedBy {
+	// Looking at a name for the object's events would have every one of them wake the rule.
+	if len(variables) == 1 && variables[0] != "object" && variables[0] != sharedBy && p.ownEvents(variables[0]) == nil {
 		sharedBy = variables[0]
 		p.wrap(expr, func(work interpreter.InterpretableV2) interpreter.InterpretableV2 {
 			return standIn{work, (&sharedPart{work, variables[0]}).exec}
@@ -81,15 +82,18 @@ func (p *sharedPart) exec(frame *interpreter.ExecutionFrame) ref.Val {
 	if !key.identify(input) {
 		return p.work.Exec(frame)
 	}
-	return once(s, key, func() (ref.Val, bool) {
+	return once(s, key, func() (ref.Val, uint64) {
 		cost := s.Cost
 		value := p.work.Exec(frame)
-		return value, s.Cost-cost >= worthKeeping && !types.IsError(value)
+		if s.Cost-cost < worthKeeping || types.IsError(value) {
+			return value, 0
+		}
+		return value, s.weigh(value)
 	})
 }
 
 // once is mirror.Once for work that may also depend on the time.
-func once[T any](s *Scope, key any, work func() (answer T, keep bool)) T {
+func once[T any](s *Scope, key any, work func() (answer T, size uint64)) T {
 	type timedKey struct {
 		key any
 		now time.Time
@@ -98,27 +102,27 @@ func once[T any](s *Scope, key any, work func() (answer T, keep bool)) T {
 		answer T
 		wake   time.Time
 	}
-	done := mirror.Once(s.Reader, timedKey{key, s.Now}, func() (timedAnswer, bool) {
+	done := mirror.Once(s.Reader, timedKey{key, s.Now}, func() (timedAnswer, uint64) {
 		defer s.WakeAt(s.Wake)
 		s.Wake = time.Time{}
-		answer, keep := work()
-		return timedAnswer{answer, s.Wake}, keep
+		answer, size := work()
+		return timedAnswer{answer, s.Wake}, size
 	})
 	s.WakeAt(done.wake)
 	return done.answer
 }
 
-// identify reports whether a value is an object or a list of them.
+// identify reports whether a value is an object or a list of them, as the mirror has them now.
 func (k *sharedKey) identify(value any) bool {
 	switch v := value.(type) {
 	case *record:
 		k.objects[0], k.shape = v.object, v.shape
-		return v.object != nil
+		return v.current()
 	case traits.Lister:
 		size := sizeOf(v)
 		for i := range min(size, shortList) {
 			item, is := v.Get(types.Int(i)).(*record)
-			if !is || item.object == nil {
+			if !is || !item.current() {
 				return false
 			}
 			k.objects[i] = item.object
@@ -130,6 +134,9 @@ func (k *sharedKey) identify(value any) bool {
 	}
 	return false
 }
+
+// current is false for a part of an object, and for an earlier state of one, which a Question may hold.
+func (r *record) current() bool { return r.object != nil && r.doc == r.object.Doc }
 
 func sizeOf(items traits.Sizer) int {
 	size, _ := items.Size().(types.Int)
@@ -156,16 +163,16 @@ func (s *Scope) searchable(value ref.Val) ref.Val {
 	if !key.identify(value) || key.list == nil {
 		return value
 	}
-	return mirror.Once(s.Reader, key, func() (ref.Val, bool) {
+	return mirror.Once(s.Reader, key, func() (ref.Val, uint64) {
 		set := &objectSet{key.list, map[*mirror.Object]bool{}}
 		s.spend(s.weigh(value))
 		for each := key.list.Iterator(); each.HasNext() == types.True; {
 			item, is := each.Next().(*record)
 			if !is || item.object == nil {
-				return value, false
+				return value, 0
 			}
 			set.members[item.object] = true
 		}
-		return set, true
+		return set, uint64(len(set.members))
 	})
 }

@@ -160,9 +160,12 @@ func writersOf(from *record, secret string, gives *shape) ref.Val {
 	if secret == "" || s.inPack {
 		return list(nil)
 	}
-	writers := once(s, writersIn(namespace), func() (secretWriters, bool) {
+	writers := once(s, writersIn(namespace), func() (secretWriters, uint64) {
 		found := s.writersIn(namespace)
-		return found, found.err == nil
+		if found.err != nil {
+			return found, 0
+		}
+		return found, 1 + uint64(len(found.bySecret))
 	})
 	return s.many(writers.bySecret[secret], writers.err, gives)
 }

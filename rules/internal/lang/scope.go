@@ -136,6 +136,9 @@ func (s *Scope) ResolveName(name string) (any, bool) {
 	return s.focus, s.focus != nil && (name == "target" || name == "cause" || name == itemVariable)
 }
 
+// has reports whether a named expression has been evaluated.
+func (s *Scope) has(let *binding) bool { return let.slot < len(s.lets) && s.lets[let.slot] != nil }
+
 // let evaluates a named expression once.
 func (s *Scope) let(let *binding) ref.Val {
 	if missing := let.slot + 1 - len(s.lets); missing > 0 {

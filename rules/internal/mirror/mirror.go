@@ -81,9 +81,8 @@ type Mirror struct {
 	// controllers remembers searches of mayControl, by their patterns.
 	controllers map[string][]*Object
 	selectorIndex
-	sieves sieves
-	// worked is what Once has kept since the last change.
-	worked   map[any]worked
+	sieves   sieves
+	memo     memo
 	view     view
 	arrivals uint64
 	changed  func(*Object)
@@ -150,7 +149,7 @@ func (s *Mirror) update(object *Object, doc packed.Value) {
 	before := s.topicsOf(object, beforeSpace[:0])
 	s.touchDeployments(object)
 	was := *object
-	object.Doc, s.worked = doc, nil
+	object.Doc, s.memo = doc, memo{}
 	s.touchDeployments(object)
 	s.touchSieves(was, object)
 	after := s.topicsOf(object, afterSpace[:0])

@@ -25,6 +25,8 @@ type Reader struct {
 	Partly bool
 	// Longest is the most objects that one join has given.
 	Longest int
+	// given counts the objects that joins have given since Once last kept an answer.
+	given uint64
 	// climbed is set once a lineage has given owners, on only a part of which the reader depends.
 	climbed bool
 	// Joined, if set, is told of each object that a join gives.
@@ -42,7 +44,7 @@ func (r *Reader) Reset() {
 		}
 	}
 	r.Topics, r.Absent, r.SawStale, r.DidWithout = r.Topics[:0], r.Absent[:0], false, false
-	r.Longest, r.climbed = 0, false
+	r.Longest, r.given, r.climbed = 0, 0, false
 }
 
 // Depend notes a topic.
@@ -148,7 +150,7 @@ func (r *Reader) peek(part relation, key Key) *Object {
 }
 
 func (r *Reader) joined(found *Object) *Object {
-	if found != nil && r.Joined != nil {
+	if r.given++; found != nil && r.Joined != nil {
 		r.Joined(found)
 	}
 	return found

@@ -86,7 +86,7 @@ func (s *Mirror) Judges(o *Object) *Unknown {
 // stale and comes back, as on every relist, does not need that, nor does a definition that comes or goes.
 func (s *Mirror) SetView(seen schemas.View, silent bool) (sweeping bool) {
 	before := s.view
-	s.worked = nil
+	s.memo = memo{}
 	s.view = view{
 		kinds: map[string]schemas.KindView{}, byBareName: map[string][]string{}, discovery: seen.Discovery.State, silent: silent, retired: seen.Retired,
 	}
