@@ -89,6 +89,7 @@ func All(ctx context.Context, client rest.Interface) (Served, error) {
 // versionsUnder gives those of each group in order of preference.
 func versionsUnder(ctx context.Context, client rest.Interface, root string) (versions []version, err error) {
 	var answer struct {
+		Kind string
 		// One of these is set: the aggregated form, or else that of /api or of /apis.
 		Items    []aggregated.APIGroupDiscovery
 		Versions []string
@@ -96,6 +97,10 @@ func versionsUnder(ctx context.Context, client rest.Interface, root string) (ver
 	}
 	if err := read(ctx, client.Get().AbsPath(root).SetHeader("Accept", accept), &answer); err != nil {
 		return nil, err
+	}
+	// Taken for a server without groups, another program's answer would have every custom resource count as gone.
+	if answer.Kind != aggregatedKind && answer.Kind != "APIVersions" && answer.Kind != "APIGroupList" {
+		return nil, fmt.Errorf("the answer for %s is not that of a Kubernetes API server", root)
 	}
 	for _, name := range answer.Versions {
 		versions = append(versions, version{GroupVersion: schema.GroupVersion{Version: name}, unread: true})
@@ -129,6 +134,9 @@ func In(ctx context.Context, client rest.Interface, version schema.GroupVersion)
 	var list meta.APIResourceList
 	if err := read(ctx, client.Get().AbsPath(root, version.Group, version.Version).SetHeader("Accept", "application/json"), &list); err != nil {
 		return nil, err
+	}
+	if list.GroupVersion == "" && list.APIResources == nil {
+		return nil, fmt.Errorf("the answer for %s is not a list of resources", version)
 	}
 	for _, r := range list.APIResources {
 		if !strings.Contains(r.Name, "/") {
