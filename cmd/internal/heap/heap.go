@@ -51,20 +51,11 @@ func (h heapSize) softLimit(container int64) (limit int64, fits bool) {
 
 // Pace adjusts the garbage collector after each cycle, until the context ends. It leaves GOGC and GOMEMLIMIT to a user who sets them.
 func Pace(ctx context.Context, log *slog.Logger) {
-	ownPercent, container := os.Getenv("GOGC") == "", containerLimit()
-	warned := false
+	container, warned := containerLimit(), false
 	for before, began := readHeapSize(), time.Now(); awaitGC(ctx); {
 		heap := readHeapSize()
-		if ownPercent {
-			debug.SetGCPercent(heap.gcPercent(heap.allocated-before.allocated, time.Since(began)))
-		}
-		before, began = heap, time.Now()
-		if container == 0 {
-			continue
-		}
-		limit, fits := heap.softLimit(container)
-		debug.SetMemoryLimit(limit)
-		if !fits && !warned {
+		fits := heap.adjust(heap.gcPercent(heap.allocated-before.allocated, time.Since(began)), container)
+		if before, began = heap, time.Now(); !fits && !warned {
 			warned = true
 			log.Warn("memory is nearly used up; raise the container's limit", "liveMiB", heap.live>>20, "limitMiB", container>>20)
 		}
@@ -72,17 +63,30 @@ func Pace(ctx context.Context, log *slog.Logger) {
 }
 
 // Hurry is for a command that soon ends, and would otherwise collect again and again while its heap is small.
-// It puts each collection off until there is much to collect.
-func Hurry() {
-	if os.Getenv("GOGC") != "" {
-		return
-	}
-	debug.SetGCPercent(heapSize{}.hurriedPercent())
+// It puts each collection off until there is much to collect, or the container's limit is near.
+func Hurry() { hurry(context.Background(), containerLimit()) }
+
+func hurry(ctx context.Context, container int64) {
+	heapSize{}.adjust(heapSize{}.hurriedPercent(), container)
 	go func() {
-		for awaitGC(context.Background()) {
-			debug.SetGCPercent(readHeapSize().hurriedPercent())
+		for awaitGC(ctx) {
+			heap := readHeapSize()
+			heap.adjust(heap.hurriedPercent(), container)
 		}
 	}()
+}
+
+// adjust sets GOGC unless the user has, and a memory limit if the container has one.
+func (h heapSize) adjust(percent int, container int64) (fits bool) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
+	if container == 0 {
+		return true
+	}
+	limit, fits := h.softLimit(container)
+	debug.SetMemoryLimit(limit)
+	return fits
 }
 
 // hurriedPercent lets the heap reach hurriedHeap, or else double as by default.

@@ -47,6 +47,17 @@ func TestHurriedHeapIsNeverCollectedWhileSmall(t *testing.T) {
 	}
 }
 
+func TestAHurriedCommandKeepsClearOfItsContainersLimit(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(100))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
+	ended, end := context.WithCancel(t.Context())
+	end()
+	hurry(ended, 100*mib)
+	if limit := debug.SetMemoryLimit(-1); limit != 85*mib {
+		t.Errorf("the limit is %d MiB, want 85", limit/mib)
+	}
+}
+
 func TestSoftLimitYieldsToAHeapThatDoesNotFit(t *testing.T) {
 	const container = 1000 * mib
 	if limit, fits := (heapSize{live: 300 * mib}).softLimit(container); limit != 850*mib || !fits {
