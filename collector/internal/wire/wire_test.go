@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
+	"regexp"
 	"testing"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -12,6 +13,7 @@ import (
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/randfill"
 
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
@@ -89,16 +91,39 @@ func TestEveryKindComesOutAsIfItWereDecoded(t *testing.T) {
 	}
 }
 
+// Whatever pod the bytes decode to must also come out as if it were decoded, once a server has sent it.
 func FuzzAnyBytesGiveJSONOrAnError(f *testing.F) {
 	pod, _ := (&core.Pod{ObjectMeta: meta.ObjectMeta{Name: "a", Labels: map[string]string{"b": "c"}}, Spec: core.PodSpec{Containers: []core.Container{{}}}}).Marshal()
 	f.Add(pod)
 	f.Add(pod[:len(pod)/2])
-	converter := NewConverter(podKind, reflect.TypeFor[core.Pod]())
+	f.Add(fullPod())
 	f.Fuzz(func(t *testing.T, message []byte) {
+		// Kubernetes writes out every digit of a quantity such as 1e999999999.
+		if hugeExponent.Match(message) {
+			return
+		}
+		converter := NewConverter(podKind, reflect.TypeFor[core.Pod]())
 		if got, err := converter.JSON(message); err == nil && !json.Valid(got) {
 			t.Errorf("it gives %s", got)
 		}
+		if decoded := new(core.Pod); decoded.Unmarshal(message) == nil {
+			agree(t, converter, podKind, decoded)
+		}
 	})
+}
+
+var hugeExponent = regexp.MustCompile(`[eE][-+]?[0-9]{3}`)
+
+// fullPod has each sort of value that converts itself.
+func fullPod() []byte {
+	message, _ := (&core.Pod{
+		ObjectMeta: meta.ObjectMeta{Name: "a", CreationTimestamp: meta.Unix(1<<30, 0), DeletionGracePeriodSeconds: new(int64(0))},
+		Spec: core.PodSpec{SecurityContext: &core.PodSecurityContext{SupplementalGroups: []int64{0, -1}}, Containers: []core.Container{{
+			Resources:     core.ResourceRequirements{Limits: core.ResourceList{"cpu": resource.MustParse("1500m"), "memory": resource.MustParse("1Gi")}},
+			LivenessProbe: &core.Probe{ProbeHandler: core.ProbeHandler{HTTPGet: &core.HTTPGetAction{Port: intstr.FromString("http")}}},
+		}}},
+	}).Marshal()
+	return message
 }
 
 func TestAMessageThatIsCutShortFails(t *testing.T) {
