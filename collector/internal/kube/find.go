@@ -103,6 +103,8 @@ func (c *Client) discover(ctx context.Context, name string) (*Resource, error) {
 	var group meta.APIGroup
 	if err := c.get(ctx, &group, "/apis", groupName); err != nil {
 		return nil, err
+	} else if group.Name == "" && group.Versions == nil {
+		return nil, errNotKubernetes
 	}
 	for _, version := range group.Versions { // They come in order of preference.
 		if found, err := c.discoverIn(ctx, version.GroupVersion, name); found != nil || err != nil {
