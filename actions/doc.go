@@ -47,6 +47,7 @@
 //   - Delivery.Once makes a write that must not be repeated, and looks for its Marker after a doubtful attempt.
 //   - Delivery.Notes are the news worth a reply; each has a Key for Once. A Repeat is not worth one.
 //   - Delivery.Again asks to be called again, for a service that forgets.
+//   - Section.Log is a container's last lines, for a Type that ShowsLogs. Show them, and store none.
 //   - Delivery.Links are the other receivers' tickets, for a Type that ShowsLinks.
 //   - Delivery.Offers are the proposals, which a Type that Converses keeps up to date.
 //   - A digest is an incident like any other, with View.Digest set.

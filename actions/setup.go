@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,7 @@ func newDispatchers(options Options) ([]*delivery.Dispatcher, error) {
 		l, wrong := newDispatcher(options, name)
 		dispatchers, problems = append(dispatchers, l), append(problems, wrong...)
 	}
+	problems = append(problems, checkLogReceivers(file)...)
 	if err := file.Err(config.Besides(file.Unset, problems)); err != nil {
 		return nil, err
 	}
@@ -45,6 +47,7 @@ func newDispatchers(options Options) ([]*delivery.Dispatcher, error) {
 	}
 	for _, l := range dispatchers {
 		l.Console = file.Console.ExternalURL
+		l.Logs = slices.Contains(file.Logs.Receivers, l.Name)
 		l.Routes, l.All, l.Clock, l.Log = routes, dispatchers, options.Clock, options.Log.With("receiver", l.Name)
 	}
 	return dispatchers, nil
@@ -72,6 +75,19 @@ func newDispatcher(options Options, name string) (*delivery.Dispatcher, yamlfile
 		l.Parallel = 1
 	}
 	return l, setup.Problems
+}
+
+func checkLogReceivers(file *config.File) (problems yamlfile.Problems) {
+	for i, name := range file.Logs.Receivers {
+		place, typeName := file.Source.Get("logs", "receivers").Index(i), file.Source.Get("receivers", name, "type").Text()
+		if _, exists := file.Receivers[name]; !exists {
+			hint := cmp.Or(text.Hint(name, slices.Collect(maps.Keys(file.Receivers))), "add it under receivers")
+			problems = append(problems, place.Problem(fmt.Sprintf("%s: there is no receiver %q", place.Path(), name), hint))
+		} else if receiverType, known := receiverTypes()[typeName]; known && !receiverType.ShowsLogs {
+			problems = append(problems, place.Problem(place.Path()+": a receiver of type "+typeName+" is sent events, and those never hold logs", "name only Slack, Teams and ticket systems"))
+		}
+	}
+	return problems
 }
 
 // printer stands in when there are no receivers.

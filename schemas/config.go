@@ -16,6 +16,8 @@ type Config struct {
 	Console    ConsoleConfig    `json:"console,omitzero"`
 	History    HistoryConfig    `json:"history,omitzero"`
 	Monitoring MonitoringConfig `json:"monitoring,omitzero"`
+	// Logs says whose logs the pipeline may read, and who is shown them. Default: none.
+	Logs LogsConfig `json:"logs,omitzero"`
 	// Remediation says what unstick may change. Default: nothing.
 	Remediation RemediationConfig `json:"remediation,omitzero"`
 }

@@ -80,6 +80,7 @@ func TestThroughTheAPIServer(t *testing.T) {
 	t.Run("the run that failed is read at every stage of a loop", s.runs)
 	t.Run("what cannot be read is a problem", s.problems)
 	t.Run("a report costs few requests", s.report)
+	t.Run("a collector shares only some logs, and not too often", s.server)
 }
 
 func (s scene) runs(t *testing.T) {

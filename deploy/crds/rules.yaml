@@ -147,6 +147,25 @@ spec:
                   description: Let names CEL expressions. Each is evaluated on demand, and may
                     use the others.
                   type: object
+                logs:
+                  description: Logs names the container whose last lines are shown with a finding,
+                    where logs are switched on.
+                  properties:
+                    container:
+                      description: Container is a CEL expression giving the name of one of its
+                        containers, or "" for no log.
+                      type: string
+                    pod:
+                      description: 'Pod is a CEL expression giving a pod, or a list of which
+                        the first counts. Default: the object.'
+                      type: string
+                    running:
+                      description: 'Running shows the run that is under way, if there is one.
+                        Default: the last run that ended.'
+                      type: boolean
+                  required:
+                  - container
+                  type: object
                 match:
                   properties:
                     excludeKinds:

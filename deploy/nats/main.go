@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/bus/tails"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -54,7 +55,7 @@ func accounts(clusters []string) (string, error) {
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "# Written by: go run ./deploy/nats %s\n# docs/operate/nats.md explains it.\naccounts {\n", strings.Join(clusters, " "))
-	writeHost(&out, names)
+	writeHost(&out, guests, names)
 	for _, g := range guests {
 		g.write(&out)
 	}
@@ -70,24 +71,39 @@ func login(user string) string {
 	return fmt.Sprintf("user: %q, password: $%s_PASSWORD", user, identifier(user))
 }
 
-func writeHost(out *strings.Builder, guests []string) {
+func writeHost(out *strings.Builder, guests []guest, names []string) {
 	fmt.Fprintf(out, "  %s {\n    jetstream: enabled\n    users: [\n", host)
 	for _, user := range []string{"actions", "operator"} {
 		fmt.Fprintf(out, "      {%s, permissions: {publish: {deny: [\n", login(user))
-		for _, subject := range deniedToHosts {
+		denied := deniedToHosts
+		if user == "operator" {
+			// People read logs with their own rights in Kubernetes.
+			denied = append(slices.Clip(denied), tails.Filter)
+		}
+		for _, subject := range denied {
 			fmt.Fprintf(out, "        %q\n", subject)
 		}
 		fmt.Fprint(out, "      ]}}}\n")
 	}
 	fmt.Fprintf(out, "      {%s}\n    ]\n    exports: [\n", login("admin"))
 	for _, subject := range exported {
-		fmt.Fprintf(out, "      {service: %q, response_type: stream, accounts: [%s]}\n", subject, strings.Join(guests, ", "))
+		fmt.Fprintf(out, "      {service: %q, response_type: stream, accounts: [%s]}\n", subject, strings.Join(names, ", "))
+	}
+	fmt.Fprint(out, "    ]\n    imports: [\n")
+	for _, g := range guests {
+		if g.answers != "" {
+			fmt.Fprintf(out, "      {service: {account: %s, subject: %q}}\n", identifier(g.user), g.answers)
+		}
 	}
 	fmt.Fprint(out, "    ]\n  }\n")
 }
 
 func (g guest) write(out *strings.Builder) {
-	fmt.Fprintf(out, "  %s {\n    users: [{%s}]\n    imports: [\n", identifier(g.user), login(g.user))
+	fmt.Fprintf(out, "  %s {\n    users: [{%s}]\n", identifier(g.user), login(g.user))
+	if g.answers != "" {
+		fmt.Fprintf(out, "    exports: [{service: %q, accounts: [%s]}]\n", g.answers, host)
+	}
+	fmt.Fprint(out, "    imports: [\n")
 	line := func(subject, local string) {
 		fmt.Fprintf(out, "      {service: {account: %s, subject: %q}, to: %q}\n", host, subject, local)
 	}

@@ -5,6 +5,7 @@ import (
 	"github.com/unstick-dev/unstick/internal/bus/objects"
 
 	"github.com/unstick-dev/unstick/internal/bus/roster"
+	"github.com/unstick-dev/unstick/internal/bus/tails"
 )
 
 const queueStream = "UNSTICK_DELIVERIES"
@@ -25,6 +26,8 @@ type guest struct {
 	user string
 	// publishes are subjects, writes are keys after their table's name, and calls are of the JetStream API.
 	publishes, writes, calls []string
+	// answers is a subject on which the host's users may ask it, or "".
+	answers string
 }
 
 func table(name string) string { return "KV_unstick_" + name }
@@ -56,7 +59,7 @@ func (g *guest) reports(post roster.Post) { g.writes = append(g.writes, "leases.
 func collectorGuest(cluster string) guest {
 	g := guest{
 		user: "collector-" + cluster, publishes: []string{objects.Filter(cluster), "unstick.history." + bus.Token(cluster) + ".*"},
-		calls: []string{"INFO"},
+		calls: []string{"INFO"}, answers: tails.Subject(cluster),
 	}
 	for _, stream := range []string{bus.ObjectStream, bus.HistoryStream, table("leases"), table("status")} {
 		g.calls = append(g.calls, "STREAM.INFO."+stream)

@@ -1,8 +1,16 @@
 package pipeline
 
 import (
+	"bytes"
+	"fmt"
 	"io"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -11,6 +19,7 @@ import (
 	rbac "k8s.io/api/rbac/v1"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/unstick-dev/unstick/internal/testkit/await"
 	"github.com/unstick-dev/unstick/internal/testkit/lab"
 	"github.com/unstick-dev/unstick/internal/testkit/lab/kubelet"
 	"github.com/unstick-dev/unstick/schemas"
@@ -50,6 +59,7 @@ func TestTheLogLine(t *testing.T) {
 	must(t, err)
 
 	t.Run("at a prompt", l.atAPrompt)
+	t.Run("in the pipeline", l.inThePipeline)
 }
 
 const crashesAtOnce = "rules: {overrides: {pod-crash-loop: {for: 0s}}}\n"
@@ -96,5 +106,61 @@ func (l crashingLab) atAPrompt(t *testing.T) {
 	dump, _ := unstick(t, 0, "dump", "--kubeconfig", l.Kubeconfig)
 	if saved, _ := unstick(t, exitFound, append(check, "--logs", "-f", writeFile(t, "dump.json", dump))...); !strings.Contains(saved, "only from a live cluster") || strings.Contains(saved, "fatal") {
 		t.Errorf("a dump must not borrow the logs of the current context:\n%s", saved)
+	}
+}
+
+func (l crashingLab) inThePipeline(t *testing.T) {
+	received := map[string]chan string{"/chat": make(chan string, 100), "/other": make(chan string, 100), "/hook": make(chan string, 100)}
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		received[r.URL.Path] <- string(body)
+		w.WriteHeader(http.StatusAccepted)
+	}))
+	t.Cleanup(service.Close)
+	config := writeFile(t, "unstick.yaml", crashesAtOnce+fmt.Sprintf(`logs: {namespaces: [default], receivers: [chat]}
+receivers:
+  chat: {type: teams, url: "%[1]s/chat", settle: 0s}
+  other: {type: teams, url: "%[1]s/other", settle: 0s}
+  hook: {type: webhook, url: "%[1]s/hook"}
+`, service.URL))
+	account, data := l.listOnly(t, "collector"), t.TempDir()
+	flags := []string{"--kubeconfig", account.Kubeconfig, "--config", config, "--data-dir", data}
+	doctor := func() string {
+		said, _ := command(t, append([]string{"doctor", "--role", "collector", "-o", "json"}, flags...)...).Output()
+		return string(said)
+	}
+	if said := doctor(); !strings.Contains(said, "may not read logs in default") {
+		t.Errorf("doctor misses the right that is lacking:\n%s", said)
+	}
+	must(t, l.Allow(t.Context(), account, lab.Grant{Namespace: "default", Rules: []rbac.PolicyRule{
+		{APIGroups: []string{""}, Resources: []string{"pods/log"}, Verbs: []string{"get"}},
+	}}))
+	if said := doctor(); !strings.Contains(said, "may read them in default") {
+		t.Errorf("doctor misses the right that was granted:\n%s", said)
+	}
+
+	d := startDaemon(t, flags...).ready()
+	for path, bodies := range received {
+		if body := await.Next(t, path, bodies); !strings.Contains(body, "keeps crashing") || strings.Contains(body, shownWords) != (path == "/chat") {
+			t.Errorf("%s got %s", path, body)
+		}
+	}
+	if log := d.awaitIncidents(1)[0].Findings[0].Log; log == nil || log.Container != "app" || log.Tail != nil {
+		t.Errorf("the API must name the log, and have none of it: %+v", log)
+	}
+	d.stop(syscall.SIGTERM)
+	findings := 0
+	must(t, filepath.WalkDir(data, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		stored, err := os.ReadFile(path)
+		if findings += bytes.Count(stored, []byte("keeps crashing")); bytes.Contains(stored, []byte("postgres")) {
+			t.Errorf("%s holds the log", path)
+		}
+		return err
+	}))
+	if findings == 0 {
+		t.Error("the store cannot be searched for text")
 	}
 }

@@ -77,7 +77,7 @@ func (f *File) check() (problems yamlfile.Problems) {
 			problems = append(problems, place.Problem(place.Path()+" is not a path", "name a rule file or a folder"))
 		}
 	}
-	return append(problems, f.checkConsole()...)
+	return slices.Concat(problems, f.checkConsole(), f.checkLogs())
 }
 
 // Path resolves a path that the file gives.

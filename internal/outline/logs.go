@@ -2,20 +2,24 @@ package outline
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/unstick-dev/unstick/schemas"
 )
 
 // Logs gives the logs that the findings of each branch name, a cause's before its symptoms'. Branches that name none are left out.
+// Within a branch, those of findings that fire come first, since the pod of another may be gone.
 func Logs(branches []*Branch) (all [][]*schemas.Log) {
 	for _, branch := range branches {
-		var alike []*schemas.Log
+		var firing, others []*schemas.Log
 		for _, finding := range branch.Findings {
-			if finding.Log != nil {
-				alike = append(alike, finding.Log)
+			if finding.Log != nil && finding.State == "" {
+				firing = append(firing, finding.Log)
+			} else if finding.Log != nil {
+				others = append(others, finding.Log)
 			}
 		}
-		if len(alike) > 0 {
+		if alike := slices.Concat(firing, others); len(alike) > 0 {
 			all = append(all, alike)
 		}
 		all = append(all, Logs(branch.Symptoms)...)

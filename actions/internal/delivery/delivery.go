@@ -38,6 +38,8 @@ type Dispatcher struct {
 	Routes *route.Table
 	// Console is where people reach the console, or "".
 	Console string
+	// Logs says that the receiver is shown the last lines of failed containers.
+	Logs bool
 	// All are the worker's dispatchers, this one included.
 	All []*Dispatcher
 	// Parallel is how many incidents are delivered at once.
@@ -49,6 +51,8 @@ type Dispatcher struct {
 	ready    atomic.Bool
 	// These keep a lasting trouble from being logged for each delivery.
 	jammed, silencesLost atomic.Bool
+	// logsPaused holds, by cluster, the time until which its collector is not asked for logs.
+	logsPaused sync.Map
 }
 
 // running is a dispatcher with its connection.

@@ -61,7 +61,7 @@ func (l running) send(ctx context.Context, f *facts, row *state.Row) (outcome, e
 	if err := d.Store(); err != nil {
 		return outcome{}, err
 	}
-	answered, err := l.call(ctx, d)
+	answered, err := l.callWithLogs(ctx, d, r.Failures)
 	if f.now = l.Clock.Now(); err == nil {
 		err = l.succeed(ctx, f, r, d, answered)
 	} else {

@@ -28,6 +28,8 @@ type Delivery struct {
 	Notes []Note
 	// Links lead to other receivers' tickets. See Type.ShowsLinks.
 	Links []schemas.Link
+	// Logs are the tails of some of those that the findings name. They are never stored. See Type.ShowsLogs.
+	Logs map[schemas.Log]schemas.LogTail
 	// Console is where people reach the console, or "". View.Page is the link to show.
 	Console string
 	// Survivor leads to this receiver's ticket or message for Incident.MergedInto, if it has one.

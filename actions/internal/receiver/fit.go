@@ -20,12 +20,15 @@ func Fit[Card any](v View, limit int, render func(View) Card) Card {
 
 // shrink leaves out one thing, and reports whether there was one.
 func (v *View) shrink() bool {
+	if v.shrinkLogs(3) {
+		return true
+	}
 	for i := range slices.Backward(v.Sections) {
 		if s := &v.Sections[i]; dropLast(&s.Evidence, 1) || dropLast(&s.Objects, 3) {
 			return true
 		}
 	}
-	if dropLast(&v.Steps, 0) || dropLast(&v.impact.Workloads, 1) {
+	if v.shrinkLogs(0) || dropLast(&v.Steps, 0) || dropLast(&v.impact.Workloads, 1) {
 		return true
 	}
 	if len(v.Sections) == 0 {
@@ -37,6 +40,15 @@ func (v *View) shrink() bool {
 	}
 	v.Omitted += last.Count
 	return dropLast(&v.Sections, 0)
+}
+
+func (v *View) shrinkLogs(keep int) bool {
+	for i := range slices.Backward(v.Sections) {
+		if v.Sections[i].Log.shrink(keep) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Section) shrink() bool {

@@ -119,6 +119,10 @@ func (v View) Text(indent string, limit int) string {
 		}
 		out.WriteString(indent + line + "\n")
 	}
+	// Logs get only the room that the findings leave.
+	for _, line := range v.logLines(limit-out.Len(), len(indent)+len("\n")) {
+		out.WriteString(indent + line + "\n")
+	}
 	return strings.TrimSuffix(out.String(), "\n")
 }
 

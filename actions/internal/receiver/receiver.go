@@ -35,6 +35,8 @@ type Type struct {
 	Pacing Pacing
 	// ShowsLinks asks for Delivery.Links, and for a delivery when they change.
 	ShowsLinks bool
+	// ShowsLogs lets the configuration ask for Delivery.Logs. It is for what people read, and not for events that programs keep.
+	ShowsLogs bool
 	// Recalls asks for Delivery.Previous and Flap.
 	Recalls bool
 	// Tickets offers Delivery.Link to those that show links. No type sets both.

@@ -71,6 +71,7 @@ type Section struct {
 	Count    int
 	Objects  []string
 	Evidence []string
+	Log      Log
 	Advice   string
 	Remedies []Remedy
 	// Runbook has passed SafeURL.
@@ -114,7 +115,7 @@ func (d *Delivery) View() View {
 			v.Sections = append(v.Sections, section)
 		}
 	} else {
-		v.addTree(outline.Of(incident), 0)
+		v.addTree(outline.Of(incident), 0, d.Logs)
 		// Where no rule names a runbook, the console's page on the cause's rule serves as one.
 		if len(v.Sections) > 0 && !slices.ContainsFunc(v.Sections, func(s Section) bool { return s.Runbook != "" }) {
 			v.Sections[0].Runbook = d.inConsole(config.RulePath(incident.Findings[0]))
@@ -154,11 +155,13 @@ func (r Roll) AddsTo(before Roll) bool {
 		slices.ContainsFunc(r.Listed, func(id string) bool { return !slices.Contains(before.Listed, id) })
 }
 
-func (v *View) addTree(branches []*outline.Branch, depth int) {
+func (v *View) addTree(branches []*outline.Branch, depth int, tails map[schemas.Log]schemas.LogTail) {
 	for _, branch := range branches {
 		if len(v.Sections) < maxSections {
-			v.Sections = append(v.Sections, newSection(branch.Findings, branch.Count, depth))
-			v.addTree(branch.Symptoms, depth+1)
+			section := newSection(branch.Findings, branch.Count, depth)
+			section.Log = newLog(branch.Findings, tails)
+			v.Sections = append(v.Sections, section)
+			v.addTree(branch.Symptoms, depth+1, tails)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package receivertest
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ func contentTests() []test {
 		{name: "lifecycle", run: func(s *suite) { s.lifecycle(170, func() {}) }},
 		{name: "impact", run: impact},
 		{name: "hostile text", run: hostile},
+		{name: "log tails", run: logTails},
+		{name: "log refused", run: logRefused(http.StatusBadRequest)},
+		{name: "log breaks the service", run: logRefused(http.StatusInternalServerError)},
 		{name: "100 KB of text", run: huge},
 		{name: "links to the console", run: linked},
 		{name: "left the stream", run: forgotten},
@@ -92,16 +96,24 @@ func forgotten(s *suite) {
 	}
 }
 
+var markup = []string{
+	"<!channel>", "<@U0123>", "@all", "#1", "/close", "[click](https://evil.example)", "<https://evil.example|click>",
+	"<img src=x>", "[~admin]", "[code]", "https://evil.example",
+}
+
+const escapes = "\n```\n{noformat}\r/close\r\n\n/close\n\" OR project != \"x ^NQ \x1b[2J\x00\u202e\xff "
+
 func hostile(s *suite) {
-	markup := []string{
-		"<!channel>", "<@U0123>", "@all", "#1", "/close", "[click](https://evil.example)", "<https://evil.example|click>",
-		"<img src=x>", "[~admin]", "[code]", "https://evil.example",
-	}
-	escapes := "\n```\n{noformat}\r/close\r\n\n/close\n\" OR project != \"x ^NQ \x1b[2J\x00\u202e\xff "
 	incident := s.Incident("a", 2)
 	fill(incident, "begin "+strings.Join(markup, " ")+escapes+strings.Join(markup, "\n"))
 	s.deliver(incident)
-	item := s.only(true, "begin")
+	s.inert(s.only(true, "begin"))
+	s.resolve(incident)
+	s.only(false, "")
+}
+
+func (s *suite) inert(item Item) {
+	s.T.Helper()
 	for _, active := range markup {
 		if active == "/close" {
 			active = "\n/close"
@@ -113,8 +125,6 @@ func hostile(s *suite) {
 	if strings.ContainsAny(item.Text, "\x1b\x00\u202e") {
 		s.T.Errorf("a control character arrived in %q", item.Text)
 	}
-	s.resolve(incident)
-	s.only(false, "")
 }
 
 // huge relies on the service to enforce its limits.

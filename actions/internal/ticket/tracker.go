@@ -74,7 +74,7 @@ type Settings struct {
 
 // Type describes a tracker to the worker, with the pacing that suits tickets.
 func Type(build func(*receiver.Setup) receiver.Receiver, maxPerMinute float64) receiver.Type {
-	return receiver.Type{New: build, Tickets: true, Recalls: true, Pacing: receiver.Pacing{
+	return receiver.Type{New: build, Tickets: true, ShowsLogs: true, Recalls: true, Pacing: receiver.Pacing{
 		Settle: schemas.Duration(10 * time.Second), MaxPerMinute: maxPerMinute,
 		Storm: receiver.Storm{Limit: 20, Window: schemas.Duration(time.Hour)},
 	}}

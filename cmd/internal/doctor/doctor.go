@@ -95,6 +95,7 @@ func (d *doctor) examine(ctx context.Context) {
 	if slices.Contains(d.Roles, "collector") && err == nil {
 		d.examineCluster(ctx, set.Needs())
 	}
+	d.examineLogs(ctx, sources.Config.Logs)
 	// Without the rules, each one that the settings name would count as a mistake.
 	if slices.Contains(d.Roles, "remediator") && rulesLoaded {
 		d.examineRemediation(ctx, remediation.Options{Config: sources.Config, Rules: set.Names()})

@@ -17,6 +17,7 @@ import (
 	"github.com/unstick-dev/unstick/cmd/internal/console"
 	"github.com/unstick-dev/unstick/cmd/internal/metrics"
 	"github.com/unstick-dev/unstick/collector"
+	"github.com/unstick-dev/unstick/collector/logs"
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/internal/history"
 	"github.com/unstick-dev/unstick/internal/text"
@@ -119,6 +120,18 @@ func (p *process) newCollector(ctx context.Context) (role, error) {
 	}
 	p.onNewRules = append(p.onNewRules, func(set *rules.Set) { c.SetNeeds(set.Needs()) })
 	return c, nil
+}
+
+// newLogServer has work only beside a collector whose configuration shares some logs.
+func (p *process) newLogServer() (_ role, err error) {
+	options := logs.ServerOptions{Cluster: p.cluster, Clock: p.clock}
+	if shared := logs.Shared(p.Sources.Config.Logs, p.Cluster.Namespace); p.cluster != "" && len(shared) > 0 {
+		options.Namespaces = shared
+		if options.Kubernetes, _, err = p.Cluster.Connect(); err != nil {
+			return nil, err
+		}
+	}
+	return logs.NewServer(options)
 }
 
 func (p *process) newRules() role {

@@ -61,6 +61,10 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	logTails, err := p.replaceable("logs", sections("logs"), (*process).newLogServer)
+	if err != nil {
+		return err
+	}
 	b, release, err := p.OpenBus(ctx, p.Log)
 	if err != nil {
 		return err
@@ -91,6 +95,7 @@ func Run(ctx context.Context, options Options) error {
 	running.Go(func() { p.keepHistory(ctx, b) })
 	running.Go(func() { b.Patrol(ctx) })
 	running.Go(func() { deadMansSwitch.Run(ctx, b) })
+	running.Go(func() { logTails.Run(ctx, b) })
 	storage := slog.String("nats", "external")
 	if p.DataDir != "" {
 		storage = slog.String("data", p.DataDir)

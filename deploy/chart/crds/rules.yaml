@@ -43,6 +43,14 @@ spec:
                   description: Advice says what to do, with a line for each step. {{ }} holds
                     CEL.
                   type: string
+                affects:
+                  description: 'Affects is CEL expressions, each giving an object or a list
+                    of them: the victims and blockers of the trouble. Their namespaces and workloads
+                    join the incident''s, and the pods among them that cannot serve count towards
+                    its impact.'
+                  items:
+                    type: string
+                  type: array
                 cases:
                   description: Cases tell sorts of the trouble apart. The first that holds is
                     told, before the rule's own evidence and advice.
@@ -94,6 +102,14 @@ spec:
                     be well before the finding ends. Default: 30s.'
                   pattern: ^(0|\d{1,5}d|(\d{1,5}d)?(\d+(\.\d+)?(ns|us|µs|ms|s|m|h))+)$
                   type: string
+                criticalWhen:
+                  description: CriticalWhen is a CEL expression that is true while the finding
+                    is critical, whatever `severity` says.
+                  type: string
+                deadlock:
+                  description: Deadlock says how to cut a circle of causes at this rule's finding,
+                    which then heads the incident. {{ }} holds CEL.
+                  type: string
                 description:
                   description: Description is one line for `unstick rules list`.
                   type: string
@@ -130,6 +146,25 @@ spec:
                     type: string
                   description: Let names CEL expressions. Each is evaluated on demand, and may
                     use the others.
+                  type: object
+                logs:
+                  description: Logs names the container whose last lines are shown with a finding,
+                    where logs are switched on.
+                  properties:
+                    container:
+                      description: Container is a CEL expression giving the name of one of its
+                        containers, or "" for no log.
+                      type: string
+                    pod:
+                      description: 'Pod is a CEL expression giving a pod, or a list of which
+                        the first counts. Default: the object.'
+                      type: string
+                    running:
+                      description: 'Running shows the run that is under way, if there is one.
+                        Default: the last run that ended.'
+                      type: boolean
+                  required:
+                  - container
                   type: object
                 match:
                   properties:
@@ -240,6 +275,39 @@ spec:
                   - warning
                   - critical
                   type: string
+                shares:
+                  description: Shares makes this the rule of a shared cause. Its `when` and
+                    its text then read `shared`, and `object` is the oldest of those in trouble.
+                  properties:
+                    direct:
+                      description: Direct says that the key names the nearest cause. A finding
+                        that has another cause then joins too, and hands that cause on.
+                      type: boolean
+                    key:
+                      description: Key is a CEL expression giving a string for an object in
+                        trouble, or "" for one that has no part in it.
+                      type: string
+                    kind:
+                      description: Kind says in one word what the key names, such as Zone. With
+                        the key, it makes the object of the finding.
+                      type: string
+                    rules:
+                      description: Rules are those whose findings it gathers. Objects on which
+                        they are still pending count too.
+                      items:
+                        type: string
+                      minItems: 1
+                      type: array
+                    within:
+                      description: 'Within keeps troubles apart that began more than this after
+                        the one before. Default: no limit.'
+                      pattern: ^(0|\d{1,5}d|(\d{1,5}d)?(\d+(\.\d+)?(ns|us|µs|ms|s|m|h))+)$
+                      type: string
+                  required:
+                  - kind
+                  - rules
+                  - key
+                  type: object
                 since:
                   description: 'Since is a CEL expression giving the time at which the trouble
                     began. Default: when `when` was first seen to hold.'

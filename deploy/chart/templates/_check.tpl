@@ -29,6 +29,16 @@
     {{- if not (hasKey ($v.config.receivers | default dict) .) }}{{ fail (printf "config.routes[%d].to names %s, which is not under config.receivers" $i .) }}{{ end }}
   {{- end }}
 {{- end }}
+{{- range $i, $namespace := dig "logs" "namespaces" list $v.config }}
+  {{- if not (regexMatch "^(\\*|[a-z0-9][a-z0-9-]{0,62})$" $namespace) }}
+    {{- fail (printf "config.logs.namespaces[%d] is %q; name each namespace in full, or write \"*\" for all" $i $namespace) }}
+  {{- else if and $v.watchNamespace (not (has $namespace (list "*" $v.watchNamespace))) }}
+    {{- fail (printf "config.logs.namespaces[%d] is %s, which is outside watchNamespace; remove it" $i $namespace) }}
+  {{- end }}
+{{- end }}
+{{- range dig "logs" "receivers" list $v.config }}
+  {{- if not (hasKey ($v.config.receivers | default dict) .) }}{{ fail (printf "config.logs.receivers names %s, which is not under config.receivers" .) }}{{ end }}
+{{- end }}
 {{- range $i, $allow := dig "remediation" "allow" list $v.config }}
   {{- if and (hasKey $allow "approvals") (eq (int $allow.approvals) 0) (not $allow.rules) }}
     {{- fail (printf "config.remediation.allow[%d] is automatic, and needs rules: to say for which" $i) }}

@@ -134,6 +134,12 @@ func finding(s receiver.Section, inHeading, open bool) slack.Block {
 	if !open {
 		return richText(parts...)
 	}
+	if s.Log.Heading != "" {
+		parts = append(parts, paragraph(words(s.Log.Heading)))
+	}
+	if len(s.Log.Lines) > 0 {
+		parts = append(parts, codeBlock(strings.Join(s.Log.Lines, "\n")))
+	}
 	if s.Advice != "" {
 		parts = append(parts, paragraph(bold("Advice: "), words(s.Advice)))
 	}

@@ -20,7 +20,7 @@ import (
 
 // Type stays under Slack's 50 edits a minute, which is tighter than its one post a second.
 func Type() receiver.Type {
-	return receiver.Type{New: newReceiver, ShowsLinks: true, Converses: true, Recalls: true, Preview: preview, Pacing: receiver.ForPeople(45)}
+	return receiver.Type{New: newReceiver, ShowsLinks: true, ShowsLogs: true, Converses: true, Recalls: true, Preview: preview, Pacing: receiver.ForPeople(45)}
 }
 
 type settings struct {

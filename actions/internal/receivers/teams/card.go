@@ -102,6 +102,12 @@ func finding(s receiver.Section) []block {
 	for _, evidence := range s.Evidence {
 		blocks = append(blocks, labelled("Evidence", evidence))
 	}
+	if s.Log.Heading != "" {
+		blocks = append(blocks, line(run{Text: s.Log.Heading}))
+	}
+	for _, printed := range s.Log.Lines {
+		blocks = append(blocks, line(run{Text: printed, FontType: "Monospace"}))
+	}
 	if s.Advice != "" {
 		blocks = append(blocks, labelled("Advice", s.Advice))
 	}

@@ -22,7 +22,7 @@ const steadyAfter = 15 * time.Minute
 // Type is slow because Workflows allows 25 posts in five minutes, and fails the rest unseen. The
 // storm cap does the rest: at a lower rate the worker would no longer send the worst first.
 func Type() receiver.Type {
-	return receiver.Type{New: newReceiver, ShowsLinks: true, Recalls: true, Pacing: receiver.ForPeople(5)}
+	return receiver.Type{New: newReceiver, ShowsLinks: true, ShowsLogs: true, Recalls: true, Pacing: receiver.ForPeople(5)}
 }
 
 type settings struct {
