@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -83,10 +84,12 @@ func drainView() (view schemas.View) {
 	return view
 }
 
+var drainRules = sync.OnceValues(func() (*rules.Set, error) { return rules.Load(rules.Sources{}) })
+
 // preflightOf trims the objects, as a collector and the reader of dumps do.
 func preflightOf(t testing.TB, view schemas.View, drain rules.Drain, objects ...string) schemas.Preflight {
 	t.Helper()
-	check := value[*rules.Set](t)(rules.Load(rules.Sources{})).Check(rules.CheckOptions{})
+	check := value[*rules.Set](t)(drainRules()).Check(rules.CheckOptions{})
 	for _, object := range objects {
 		value[int](t)(0, check.Add(value[[]byte](t)(trim.JSON(nil, []byte(object)))))
 	}
@@ -116,6 +119,11 @@ func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 	deleted := func(at string) string {
 		return fmt.Sprintf("metadata: {deletionTimestamp: %q, finalizers: [example.com/hold]}", at)
 	}
+	deployed := "metadata: {ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, controller: true}]}"
+	deployment := func(replicas int) string {
+		return edited(fmt.Sprintf("apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}, spec: {replicas: %d}", replicas), nil)
+	}
+	old, starting := aPod("web-0", "a", deployed), aPod("web-1", "b", deployed, unready(justNow))
 	big := func(name, node string) string { return aPod(name, node, requesting("cpu: 3")) }
 	// Each drains node a, beside which there is b. An object replaces an earlier one of its name.
 	for name, c := range map[string]struct {
@@ -124,7 +132,7 @@ func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 	}{
 		"room in the budget":      {[]string{web0, web1, aBudget(2, 1, 2)}, "", ""},
 		"a budget with no slack":  {[]string{web0, web1, aBudget(2, 2, 2)}, "blocks budget-never-allows", "minAvailable is 2"},
-		"no slack, and short too": {[]string{web0, aPod("web-1", "b", unready(justNow)), aBudget(1, 2, 2)}, "blocks budget-never-allows", "Add a replica"},
+		"no slack, and short too": {[]string{web0, aPod("web-1", "b", unready(justNow)), aBudget(1, 2, 2)}, "blocks budget-never-allows", "at least 3 replicas"},
 		"a budget elsewhere":      {[]string{web1, aBudget(1, 1, 1)}, "", ""},
 		"two budgets":             {[]string{web0, web1, aBudget(2, 1, 2), aBudget(2, 1, 2, "metadata: {name: all}")}, "blocks budgets-overlap", "all, web"},
 		"a budget not yet seen":   {[]string{web0, web1, aBudget(2, 1, 2, "metadata: {generation: 2}")}, "blocks budget-stale", "kube-controller-manager"},
@@ -138,6 +146,20 @@ func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 		"a budget long exhausted": {
 			[]string{web0, aBudget(1, 1, 2, fmt.Sprintf(`status: {conditions: [{type: DisruptionAllowed, status: "False", lastTransitionTime: %q}]}`, longAgo))},
 			"blocks budget-short", "",
+		},
+		"a rollout's extra pod":  {[]string{deployment(1), old, starting, aBudget(1, 1, 2)}, "blocks budget-never-allows", "1 of 1 pod healthy"},
+		"the same, a replica":    {[]string{deployment(2), old, starting, aBudget(1, 1, 2)}, "slows budget-short", ""},
+		"a rollout's last pod":   {[]string{old, aPod("web-1", "b", deployed, deleted(justNow)), aBudget(1, 1, 2)}, "blocks budget-never-allows", ""},
+		"a pod evicted long ago": {[]string{old, aPod("web-1", "b", deployed, "status: {phase: Failed}"), aBudget(1, 1, 2)}, "blocks budget-never-allows", ""},
+		"a stuck extra pod": {
+			[]string{deployment(2), old, starting, aPod("web-2", "b", deployed, unready(longAgo)), aBudget(1, 1, 2, "spec: {minAvailable: 50%}")},
+			"slows budget-short", "",
+		},
+		"a share that rounds up": {[]string{web0, web1, aBudget(2, 2, 2, "spec: {minAvailable: 70%}")}, "blocks budget-never-allows", "at least 4 replicas"},
+		"the whole":              {[]string{web0, web1, aBudget(2, 2, 2, "spec: {minAvailable: 100%}")}, "blocks budget-never-allows", "would not help"},
+		"an operator's budget": {
+			[]string{web0, aBudget(1, 1, 1, "metadata: {ownerReferences: [{apiVersion: db.example/v1, kind: Cluster, name: pg, controller: true}]}")},
+			"blocks budget-never-allows", "Cluster shop/pg makes this budget",
 		},
 		"one at a time":          {[]string{web0, aPod("web-1", "a"), aBudget(2, 1, 2)}, "slows budget-paces", "only 1 pod"},
 		"a pod out of contact":   {[]string{aPod("web-0", "a", "status: {phase: Unknown}"), aBudget(1, 1, 1)}, "blocks budget-never-allows", ""},

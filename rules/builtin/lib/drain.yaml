@@ -76,8 +76,6 @@ spec:
     staleBudgets: soundBudgets.filter(budget, budget.status.observedGeneration < budget.metadata.generation)
     # Those that allow no disruption even with every pod healthy.
     strictBudgets: soundBudgets.filter(budget, budget.status.disruptionsAllowed == 0 && !(budget in shortBudgets + staleBudgets))
-    # Those that require as many healthy pods as there should be, or more, however many are healthy now.
-    hopelessBudgets: soundBudgets.filter(budget, budget.status.desiredHealthy >= budget.status.expectedPods && !(budget in staleBudgets))
     # Those that have allowed no disruption for half an hour.
     exhaustedBudgets: >
       soundBudgets.filter(budget,

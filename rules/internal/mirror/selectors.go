@@ -60,7 +60,7 @@ func (x *selectorIndex) labelTopics(o *Object, topics []Topic) []Topic {
 
 func withLabel(o *Object, l label, topics []Topic) []Topic {
 	topic := labelTopic(Key{Kind: o.Kind, Namespace: o.Namespace}, l)
-	if topics = append(topics, topic); o.Kind == "Pod" && !serves(o) {
+	if topics = append(topics, topic); o.Kind == "Pod" && !Serves(o) {
 		topics = append(topics, Topic{unsettled, topic.key})
 	}
 	return topics

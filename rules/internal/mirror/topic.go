@@ -141,8 +141,8 @@ const (
 // PodStates are what pods can be asked for by: the values of PodState, and NotReady.
 var PodStates = []string{"Pending", running, "Succeeded", "Failed", "Unknown", "Terminating", notReady}
 
-// serves is true of nearly every pod: it runs and is Ready.
-func serves(pod *Object) (ready bool) {
+// Serves is true of nearly every pod: it runs and is Ready.
+func Serves(pod *Object) (ready bool) {
 	for condition := range pod.Doc.Get("status", "conditions").Items() {
 		if condition.Get("type").Text() == "Ready" {
 			ready = condition.Get("status").Text() == "True"
@@ -153,7 +153,7 @@ func serves(pod *Object) (ready bool) {
 
 func isIn(state string, pod *Object) bool {
 	if state == notReady {
-		return PodState(pod) == running && !serves(pod)
+		return PodState(pod) == running && !Serves(pod)
 	}
 	return state == "" || PodState(pod) == state
 }

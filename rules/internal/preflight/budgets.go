@@ -3,66 +3,15 @@ package preflight
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
-	"github.com/unstick-dev/unstick/rules/internal/packed"
 	"github.com/unstick-dev/unstick/schemas"
 )
-
-// standing is a budget's status, and what will become of it.
-type standing struct {
-	*mirror.Object
-	allowed, healthy, desired, expected int
-	// spare is how many disruptions it will allow once every pod that can recover has. It may be negative.
-	spare int
-	// unhealthy are the pods that it waits for, and causes say why some will not recover.
-	unhealthy objects
-	causes    []trouble
-}
-
-func (s *survey) standingOf(budget, covered *mirror.Object) *standing {
-	if known := s.standings[budget]; known != nil {
-		return known
-	}
-	count := func(field string) int { return int(budget.Doc.Get("status", field).Int()) }
-	b := &standing{Object: budget, allowed: count("disruptionsAllowed"), healthy: count("currentHealthy"), desired: count("desiredHealthy"), expected: count("expectedPods")}
-	s.standings[budget] = b
-	pods := func(states ...string) (found objects) {
-		for _, state := range states {
-			// One of its pods is in view, so the others are.
-			more, _ := s.reader.Pods(budget, state)
-			found = append(found, more...)
-		}
-		return found
-	}
-	// With a number in minAvailable the controller expects every pod that it finds, and otherwise the owners' replicas.
-	countsPods, lost := budget.Doc.Get("spec", "minAvailable").Type() == packed.Number, 0
-	if countsPods {
-		lost = len(pods("Succeeded", "Failed"))
-	}
-	// A StatefulSet makes no pod until its namesake has gone.
-	b.unhealthy = append(pods("Pending", "NotReady", "Unknown"), slices.DeleteFunc(pods("Terminating"), func(pod *mirror.Object) bool {
-		return !countsPods && s.workloadOf(pod).Kind != "StatefulSet"
-	})...)
-	for _, pod := range b.unhealthy {
-		if troubles := s.troubles[pod.Key]; len(troubles) > 0 {
-			lost, b.causes = lost+1, append(b.causes, troubles[0])
-		}
-	}
-	if missing := b.expected - b.healthy - len(b.unhealthy); missing > 0 && !countsPods {
-		for _, owner := range s.reader.Lineage(covered)[1:] {
-			if troubles := s.troubles[owner.Key]; len(troubles) > 0 {
-				lost, b.causes = lost+missing, append(b.causes, troubles[0])
-				break
-			}
-		}
-	}
-	b.spare = max(b.expected-lost, b.healthy) - b.desired
-	return b
-}
 
 // judgeBudgets takes the pods that would not be replaced once they were evicted.
 func (s *survey) judgeBudgets(f facts, unreplaced sets.Set[*mirror.Object]) {
@@ -81,8 +30,7 @@ func (s *survey) judgeBudgets(f facts, unreplaced sets.Set[*mirror.Object]) {
 		}
 		under[b] = append(under[b], pod)
 	}
-	failed, stale := sets.New(f[failedBudgets]...), sets.New(f[staleBudgets]...)
-	hopeless, exhausted := sets.New(f[hopelessBudgets]...), sets.New(f[exhaustedBudgets]...)
+	failed, stale, exhausted := sets.New(f[failedBudgets]...), sets.New(f[staleBudgets]...), sets.New(f[exhaustedBudgets]...)
 	for _, b := range order {
 		pods := under[b]
 		meet := func(lasting bool, reason schemas.ObstacleReason, word func() wording) {
@@ -94,7 +42,7 @@ func (s *survey) judgeBudgets(f facts, unreplaced sets.Set[*mirror.Object]) {
 			meet(true, schemas.ObstacleBudgetFailed, b.failed)
 		case stale.Has(b.Object):
 			meet(true, schemas.ObstacleBudgetStale, b.stale)
-		case hopeless.Has(b.Object):
+		case refuses && b.desired >= b.replicas:
 			meet(true, schemas.ObstacleBudgetNeverAllows, b.neverAllows)
 		case refuses && (exhausted.Has(b.Object) || slices.ContainsFunc(pods, func(pod *mirror.Object) bool { return !s.freedInTime(pod, b) })):
 			meet(true, schemas.ObstacleBudgetShort, func() wording { return b.short("allows no eviction, and is not recovering") })
@@ -107,11 +55,6 @@ func (s *survey) judgeBudgets(f facts, unreplaced sets.Set[*mirror.Object]) {
 			meet(false, schemas.ObstacleBudgetPaces, b.paces)
 		}
 	}
-}
-
-// freedInTime reports whether a pod can be evicted once the others have recovered. One that stays unready uses up no disruption.
-func (s *survey) freedInTime(pod *mirror.Object, b *standing) bool {
-	return b.spare > 0 || b.spare == 0 && b.desired > 0 && len(s.troubles[pod.Key]) > 0 && slices.Contains(b.unhealthy, pod)
 }
 
 func (s *survey) overlap(pod *mirror.Object, budgets objects) {
@@ -127,11 +70,13 @@ func (s *survey) overlap(pod *mirror.Object, budgets objects) {
 func (b *standing) title() string { return "Disruption budget " + b.Namespace + "/" + b.Name + " " }
 
 func (b *standing) counts() string {
-	field := "minAvailable"
-	if !b.Doc.Get("spec", field).Exists() {
-		field = "maxUnavailable"
+	limit := "It has neither minAvailable nor maxUnavailable"
+	for _, field := range []string{"minAvailable", "maxUnavailable"} {
+		if value := b.Doc.Get("spec", field); value.Exists() {
+			limit = field + " is " + value.Text()
+		}
 	}
-	return fmt.Sprintf("%s is %s: %d of %s healthy, %d required", field, b.Doc.Get("spec", field).Text(), b.healthy, text.Count(b.expected, "pod"), b.desired)
+	return fmt.Sprintf("%s: %d of %s healthy, %d required", limit, b.healthy, text.Count(max(b.replicas, b.healthy), "pod"), b.desired)
 }
 
 func (b *standing) failed() wording {
@@ -153,11 +98,24 @@ func (b *standing) stale() wording {
 }
 
 func (b *standing) neverAllows() wording {
-	w := wording{b.title() + "never allows an eviction", []string{b.counts()}, "Add a replica, or relax the budget, as with maxUnavailable: 1."}
-	if limit := b.Doc.Get("spec", "maxUnavailable"); b.expected == 0 {
+	w := wording{summary: b.title() + "never allows an eviction", evidence: []string{b.counts()}}
+	least := b.Doc.Get("spec", "minAvailable")
+	digits, isShare := strings.CutSuffix(least.Text(), "%")
+	n, _ := strconv.Atoi(digits)
+	switch owner := mirror.TopOwner(objects{b.Object}); {
+	case owner != nil:
+		w.advice = owner.String() + " makes this budget, and would undo a change to it. Relax it there, or have its operator move the pod."
+	case b.Doc.Get("status", "expectedPods").Int() == 0:
 		w.advice = "It can count no replicas, as with pods that have no controller. Give it a whole number in minAvailable."
-	} else if limit.Exists() || b.Doc.Get("spec", "minAvailable").Text() == "100%" {
-		w.advice = "Relax the budget, as with maxUnavailable: 1. More replicas would not help. If an operator made it, change it there."
+	case !least.Exists() || isShare && n >= 100:
+		w.advice = "Relax the budget, as with maxUnavailable: 1. More replicas would not help."
+	default:
+		enough := n + 1
+		if isShare {
+			// The controller rounds a share up, so what is left of the whole must come to one pod.
+			enough = (99 + 100 - n) / (100 - n)
+		}
+		w.advice = fmt.Sprintf("Run at least %d replicas, or relax the budget, as with maxUnavailable: 1.", enough)
 	}
 	return w
 }

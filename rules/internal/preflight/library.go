@@ -27,7 +27,6 @@ const (
 	rationed
 	failedBudgets
 	staleBudgets
-	hopelessBudgets
 	exhaustedBudgets
 	lists
 )
@@ -36,7 +35,7 @@ var listNames = [lists]string{
 	unfinished: "unfinished", leaving: "leaving", overdue: "overdue", longOverdue: "longOverdue", slowToStop: "slowToStop",
 	pinned: "pinned", unsafeToEvict: "unsafeToEvict", unmanaged: "unmanaged", replaced: "replaced", withEmptyDir: "withEmptyDir",
 	withHostPath: "withHostPath", daemons: "daemons", protected: "protected", rationed: "rationed", failedBudgets: "failedBudgets",
-	staleBudgets: "staleBudgets", hopelessBudgets: "hopelessBudgets", exhaustedBudgets: "exhaustedBudgets",
+	staleBudgets: "staleBudgets", exhaustedBudgets: "exhaustedBudgets",
 }
 
 type library struct {
