@@ -124,6 +124,13 @@ func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 		return edited(fmt.Sprintf("apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}, spec: {replicas: %d}", replicas), nil)
 	}
 	old, starting := aPod("web-0", "a", deployed), aPod("web-1", "b", deployed, unready(justNow))
+	newcomer := func(edits ...string) string {
+		return aPod("web-1", "b", append([]string{unready(justNow), fmt.Sprintf("metadata: {creationTimestamp: %q}, status: {phase: Pending, startTime: %[1]q}", justNow)}, edits...)...)
+	}
+	waiting := func(reason string) string {
+		return newcomer("status: {containerStatuses: [{name: app, state: {waiting: {reason: " + reason + "}}}]}")
+	}
+	homeless := newcomer(`spec: {nodeName: ""}, status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}`)
 	big := func(name, node string) string { return aPod(name, node, requesting("cpu: 3")) }
 	// Each drains node a, beside which there is b. An object replaces an earlier one of its name.
 	for name, c := range map[string]struct {
@@ -161,6 +168,14 @@ func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 			[]string{web0, aBudget(1, 1, 1, "metadata: {ownerReferences: [{apiVersion: db.example/v1, kind: Cluster, name: pg, controller: true}]}")},
 			"blocks budget-never-allows", "Cluster shop/pg makes this budget",
 		},
+		"a new replica":                {[]string{web0, waiting("ContainerCreating"), aBudget(1, 1, 2)}, "slows budget-short", ""},
+		"the same, with no image":      {[]string{web0, waiting("ImagePullBackOff"), aBudget(1, 1, 2)}, "blocks budget-short", "cannot pull"},
+		"the same, with no node":       {[]string{web0, homeless, aBudget(1, 1, 2)}, "blocks budget-short", "Cause: Pod shop/web-1"},
+		"the same, until one is added": {[]string{web0, homeless, aBudget(1, 1, 2), aNode("b", karpenter)}, "slows budget-short", ""},
+		"a runtime just down": {
+			[]string{web0, aNode("a", fmt.Sprintf(`status: {conditions: [{type: Ready, status: "False", message: runtime is down, lastTransitionTime: %q}]}`, justNow))},
+			"blocks node-stuck", "runtime is down",
+		},
 		"one at a time":          {[]string{web0, aPod("web-1", "a"), aBudget(2, 1, 2)}, "slows budget-paces", "only 1 pod"},
 		"a pod out of contact":   {[]string{aPod("web-0", "a", "status: {phase: Unknown}"), aBudget(1, 1, 1)}, "blocks budget-never-allows", ""},
 		"a stuck pod may go":     {[]string{aPod("web-0", "a", unready(longAgo)), web1, aBudget(1, 1, 2)}, "note pod-stuck", "pod-not-ready"},
@@ -173,7 +188,7 @@ func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 		},
 		"a node just lost": {
 			[]string{web0, aNode("a", fmt.Sprintf("status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: %q}]}", justNow))},
-			"blocks node-stuck", "does not report",
+			"blocks node-stuck", "is not Ready",
 		},
 		"Karpenter's annotation": {[]string{aPod("web-0", "a", annotated(`karpenter.sh/do-not-disrupt: "true"`))}, "blocks do-not-disrupt", "Karpenter"},
 		"the same, for a while":  {[]string{aPod("web-0", "a", annotated("karpenter.sh/do-not-disrupt: 3h"))}, "slows do-not-disrupt", "3h"},

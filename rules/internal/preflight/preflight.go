@@ -72,9 +72,10 @@ func Run(e *engine.Engine, report schemas.Report, options Options) (schemas.Pref
 	}
 	s := &survey{
 		scope: scope, reader: scope.Reader, report: report, namespace: options.Namespace, autoscaled: autoscaled(scope.Reader),
-		troubles: troublesIn(report), standings: map[*mirror.Object]*standing{}, obstacles: map[obstacleKey]*obstacle{},
+		standings: map[*mirror.Object]*standing{}, obstacles: map[obstacleKey]*obstacle{},
 		refused: sets.New[*mirror.Object](), blocked: sets.New[string](), flags: sets.New[string](), unjudged: map[string][]string{},
 	}
+	s.troubles = troublesIn(report, slices.ContainsFunc(nodes, s.grows))
 	if s.library, err = compileLibrary(); err != nil {
 		return schemas.Preflight{}, err
 	}

@@ -18,12 +18,17 @@ func autoscaled(reader *mirror.Reader) bool {
 	return false
 }
 
+// grows reports whether an autoscaler may add a node like this one.
+func (s *survey) grows(node *mirror.Object) bool {
+	return s.autoscaled || placement.Labels(node).Has("karpenter.sh/nodepool")
+}
+
 // place finds other nodes for pods, and gives those whose replacements would never run.
 func (s *survey) place(drained, pods objects) (stranded sets.Set[*mirror.Object]) {
 	stranded = sets.New[*mirror.Object]()
 	for _, misfit := range s.cluster.Drain(drained, pods) {
 		node := s.reader.Peek(mirror.Key{Kind: "Node", Name: nodeOf(misfit.Pod)})
-		grows := !misfit.Tied && (s.autoscaled || placement.Labels(node).Has("karpenter.sh/nodepool"))
+		grows := !misfit.Tied && s.grows(node)
 		if !grows {
 			stranded.Insert(misfit.Pod)
 		}

@@ -13,7 +13,10 @@ import (
 // trouble is a finding, with the one that it goes back to.
 type trouble struct{ finding, root *schemas.Finding }
 
-func troublesIn(report schemas.Report) map[mirror.Key][]trouble {
+// setbacks names the rules whose trouble does not pass by waiting, so that it counts before their wait is over.
+var setbacks = []string{"pod-crash-loop", "pod-image-pull", "pod-config-error", "workload-cannot-create-pods"}
+
+func troublesIn(report schemas.Report, mayGrow bool) map[mirror.Key][]trouble {
 	troubles := map[mirror.Key][]trouble{}
 	for _, incident := range report.Incidents {
 		// A cause comes before its symptoms.
@@ -27,6 +30,12 @@ func troublesIn(report schemas.Report) map[mirror.Key][]trouble {
 			roots[schemas.Cause{Rule: finding.Rule, Object: finding.Object}] = root
 			key := mirror.KeyOf(finding.Object)
 			troubles[key] = append(troubles[key], trouble{finding, root})
+		}
+	}
+	for i := range report.Pending {
+		if finding := &report.Pending[i].Finding; slices.Contains(setbacks, finding.Rule) || finding.Rule == "pod-unschedulable" && !mayGrow {
+			key := mirror.KeyOf(finding.Object)
+			troubles[key] = append(troubles[key], trouble{finding, finding})
 		}
 	}
 	return troubles
@@ -87,11 +96,12 @@ func (s *survey) judgeNode(node *mirror.Object, f facts) {
 		}
 	}
 	for condition := range node.Doc.Get("status", "conditions").Items() {
-		if condition.Get("type").Text() == "Ready" && condition.Get("status").Text() == "Unknown" && len(pods) > 0 && !told {
+		if condition.Get("type").Text() == "Ready" && condition.Get("status").Text() != "True" && len(pods) > 0 && !told {
 			s.meet(obstacleKey{effect: schemas.EffectBlocks, reason: schemas.ObstacleNodeStuck, object: node.Ref()}, func() wording {
 				return wording{
-					summary: node.String() + " does not report, so its evicted pods would stay Terminating",
-					advice:  "Bring its kubelet back. If the machine is gone for good, delete the Node and do without a drain.",
+					summary:  node.String() + " is not Ready, so its evicted pods may stay Terminating",
+					evidence: []string{condition.Get("message").Text()},
+					advice:   "Bring its kubelet and container runtime back. If the machine is gone for good, delete the Node and do without a drain.",
 				}
 			}, pods...)
 		}
