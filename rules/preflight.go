@@ -15,6 +15,8 @@ import (
 type Drain struct {
 	Nodes    []string
 	Selector string
+	// Force and DeleteEmptyDirData accept the losses that those flags of kubectl drain accept.
+	Force, DeleteEmptyDirData bool
 }
 
 // Check finds the mistakes that show without a cluster.
@@ -45,5 +47,7 @@ func (c *Check) Preflight(report schemas.Report, drain Drain) (schemas.Preflight
 	if err != nil {
 		return schemas.Preflight{}, err
 	}
-	return preflight.Run(c.engine, report, preflight.Options{Names: drain.Nodes, Selector: selector, Namespace: c.namespace})
+	return preflight.Run(c.engine, report, preflight.Options{
+		Names: drain.Nodes, Selector: selector, Namespace: c.namespace, Force: drain.Force, DeleteEmptyDirData: drain.DeleteEmptyDirData,
+	})
 }

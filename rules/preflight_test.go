@@ -78,7 +78,7 @@ func requesting(resources string) string {
 func annotated(annotation string) string { return "metadata: {annotations: {" + annotation + "}}" }
 
 func drainView() (view schemas.View) {
-	for _, kind := range []string{"Node", "Pod", "PodDisruptionBudget", "PersistentVolumeClaim", "PersistentVolume", "Deployment", "Event"} {
+	for _, kind := range []string{"Node", "Pod", "PodDisruptionBudget", "PersistentVolumeClaim", "PersistentVolume", "Deployment", "DaemonSet", "Event"} {
 		view.Kinds = append(view.Kinds, schemas.KindView{Kind: kind, State: schemas.KindCurrent})
 	}
 	return view
@@ -99,6 +99,7 @@ func preflightOf(t testing.TB, view schemas.View, drain rules.Drain, objects ...
 func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 	const (
 		bare       = "metadata: {ownerReferences: []}"
+		daemon     = "metadata: {ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: web, controller: true}]}"
 		tainted    = "spec: {taints: [{key: gpu, value: big, effect: NoSchedule}]}"
 		karpenter  = "metadata: {labels: {karpenter.sh/nodepool: default}}"
 		hostnameIn = "{nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%s]}]}]}"
@@ -131,6 +132,7 @@ func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 		return newcomer("status: {containerStatuses: [{name: app, state: {waiting: {reason: " + reason + "}}}]}")
 	}
 	homeless := newcomer(`spec: {nodeName: ""}, status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]}`)
+	daemonSet := edited("apiVersion: apps/v1, kind: DaemonSet, metadata: {name: web, namespace: shop}", nil)
 	big := func(name, node string) string { return aPod(name, node, requesting("cpu: 3")) }
 	// Each drains node a, beside which there is b. An object replaces an earlier one of its name.
 	for name, c := range map[string]struct {
@@ -209,25 +211,26 @@ func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 			[]string{aPod("web-0", "a", "spec: {volumes: [{name: cache, emptyDir: {}}, {name: logs, hostPath: {path: /x}}]}")},
 			"needs-flag empty-dir, note host-path", `["--delete-emptydir-data"]`,
 		},
-		"a daemon": {
-			[]string{aPod("web-0", "a", affine("a"), "metadata: {ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: web, controller: true}]}"), aBudget(1, 1, 1)},
-			"", `["--ignore-daemonsets"]`,
-		},
-		"a selector":        {[]string{aPod("web-0", "a", "spec: {nodeSelector: {disk: ssd}}"), aNode("a", "metadata: {labels: {disk: ssd}}")}, "blocks no-node", "1 not matching its node selector"},
-		"the same, matched": {[]string{aPod("web-0", "a", "spec: {nodeSelector: {disk: ssd}}"), aNode("b", "metadata: {labels: {disk: ssd}}")}, "", ""},
-		"affinity":          {[]string{aPod("web-0", "a", affine("a"))}, "blocks no-node", "no node but its own"},
-		"affinity for both": {[]string{aPod("web-0", "a", affine("a, b"))}, "", ""},
-		"a taint":           {[]string{web0, aNode("b", tainted)}, "blocks no-node", "taint"},
-		"a tolerated taint": {[]string{aPod("web-0", "a", "spec: {tolerations: [{key: gpu, value: big}]}"), aNode("b", tainted)}, "", ""},
-		"a mild taint":      {[]string{web0, aNode("b", "spec: {taints: [{key: gpu, effect: PreferNoSchedule}]}")}, "", ""},
-		"a cordon":          {[]string{web0, aNode("b", "spec: {unschedulable: true}")}, "blocks no-node", "cordoned"},
-		"a local volume":    {onVolume("a"), "blocks no-node", "out of reach of its volume"},
-		"a shared volume":   {onVolume("a, b"), "", ""},
-		"anti-affinity":     {[]string{aPod("web-0", "a", apart), aPod("web-1", "b", apart)}, "blocks no-node", "anti-affinity"},
-		"the same, a spare": {[]string{aPod("web-0", "a", apart), aPod("web-1", "b", apart), aNode("c")}, "", ""},
-		"too little CPU":    {[]string{big("web-0", "a"), big("db-0", "b")}, "blocks no-node", "too little free cpu"},
-		"CPU that is freed": {[]string{big("web-0", "a"), aPod("db-0", "b", requesting("cpu: 3"), "status: {phase: Succeeded}")}, "", ""},
-		"just enough CPU":   {[]string{big("web-0", "a"), aPod("db-0", "b", requesting("cpu: 1000m"))}, "", ""},
+		"a daemon":                   {[]string{daemonSet, aPod("web-0", "a", affine("a"), daemon), aBudget(1, 1, 1)}, "", `["--ignore-daemonsets"]`},
+		"a daemon that has finished": {[]string{daemonSet, aPod("web-0", "a", daemon, "status: {phase: Succeeded}")}, "", `"flags":[]`},
+		"a daemon of another group":  {[]string{aPod("web-0", "a", strings.Replace(daemon, "apps/", "apps.kruise.io/", 1))}, "needs-flag no-controller", `["--force"]`},
+		"a daemon in name only":      {[]string{daemonSet, aPod("web-0", "a", strings.Replace(daemon, "true", "false", 1))}, "needs-flag no-controller", ""},
+		"a static pod":               {[]string{aPod("web-0", "a", bare, annotated("kubernetes.io/config.mirror: x")), aBudget(1, 1, 1)}, "", `"flags":[]`},
+		"a selector":                 {[]string{aPod("web-0", "a", "spec: {nodeSelector: {disk: ssd}}"), aNode("a", "metadata: {labels: {disk: ssd}}")}, "blocks no-node", "1 not matching its node selector"},
+		"the same, matched":          {[]string{aPod("web-0", "a", "spec: {nodeSelector: {disk: ssd}}"), aNode("b", "metadata: {labels: {disk: ssd}}")}, "", ""},
+		"affinity":                   {[]string{aPod("web-0", "a", affine("a"))}, "blocks no-node", "no node but its own"},
+		"affinity for both":          {[]string{aPod("web-0", "a", affine("a, b"))}, "", ""},
+		"a taint":                    {[]string{web0, aNode("b", tainted)}, "blocks no-node", "taint"},
+		"a tolerated taint":          {[]string{aPod("web-0", "a", "spec: {tolerations: [{key: gpu, value: big}]}"), aNode("b", tainted)}, "", ""},
+		"a mild taint":               {[]string{web0, aNode("b", "spec: {taints: [{key: gpu, effect: PreferNoSchedule}]}")}, "", ""},
+		"a cordon":                   {[]string{web0, aNode("b", "spec: {unschedulable: true}")}, "blocks no-node", "cordoned"},
+		"a local volume":             {onVolume("a"), "blocks no-node", "out of reach of its volume"},
+		"a shared volume":            {onVolume("a, b"), "", ""},
+		"anti-affinity":              {[]string{aPod("web-0", "a", apart), aPod("web-1", "b", apart)}, "blocks no-node", "anti-affinity"},
+		"the same, a spare":          {[]string{aPod("web-0", "a", apart), aPod("web-1", "b", apart), aNode("c")}, "", ""},
+		"too little CPU":             {[]string{big("web-0", "a"), big("db-0", "b")}, "blocks no-node", "too little free cpu"},
+		"CPU that is freed":          {[]string{big("web-0", "a"), aPod("db-0", "b", requesting("cpu: 3"), "status: {phase: Succeeded}")}, "", ""},
+		"just enough CPU":            {[]string{big("web-0", "a"), aPod("db-0", "b", requesting("cpu: 1000m"))}, "", ""},
 		"a sidecar's share": {
 			[]string{aPod("web-0", "a", requesting("cpu: 3"), "spec: {initContainers: [{name: proxy, restartPolicy: Always, resources: {requests: {cpu: 2}}}]}")},
 			"blocks no-node", "",
@@ -245,7 +248,7 @@ func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 				got = append(got, fmt.Sprint(o.Effect, " ", o.Reason))
 			}
 			verdict := schemas.DrainClear
-			if strings.HasPrefix(c.want, "blocks") {
+			if strings.HasPrefix(c.want, "blocks") || strings.HasPrefix(c.want, "needs-flag") {
 				verdict = schemas.DrainBlocked
 			}
 			whole := value[[]byte](t)(json.Marshal(result))
@@ -253,6 +256,16 @@ func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 				t.Errorf("want %q with %q, got %s", c.want, c.words, whole)
 			}
 		})
+	}
+}
+
+func TestPreflightIsClearOfALossOnlyWithItsOwnFlag(t *testing.T) {
+	pod := aPod("web-0", "a", "metadata: {ownerReferences: []}, spec: {volumes: [{name: cache, emptyDir: {}}]}")
+	for _, drain := range []rules.Drain{{}, {Force: true}, {DeleteEmptyDirData: true}, {Force: true, DeleteEmptyDirData: true}} {
+		result := preflightOf(t, drainView(), drain, aNode("a"), aNode("b"), pod)
+		if (result.Verdict == schemas.DrainClear) != (drain.Force && drain.DeleteEmptyDirData) || len(result.Obstacles) != 2 || len(result.Flags) != 2 {
+			t.Errorf("%+v: %+v", drain, result)
+		}
 	}
 }
 

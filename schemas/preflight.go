@@ -12,7 +12,7 @@ type Preflight struct {
 	// Nodes are those that were judged. Together says that they are drained at once, and not each in turn.
 	Nodes    []string `json:"nodes"`
 	Together bool     `json:"together"`
-	// BlockedNodes are those with an obstacle that blocks.
+	// BlockedNodes are those with an obstacle that blocks, or that needs a flag.
 	BlockedNodes []string `json:"blockedNodes"`
 	// Obstacles has those that block first.
 	Obstacles []Obstacle `json:"obstacles"`
@@ -70,7 +70,7 @@ const (
 	EffectBlocks DrainEffect = "blocks"
 	// EffectSlows passes by itself.
 	EffectSlows DrainEffect = "slows"
-	// EffectNeedsFlag loses something, so `kubectl drain` asks for consent.
+	// EffectNeedsFlag loses something, so `kubectl drain` refuses to begin without consent.
 	EffectNeedsFlag DrainEffect = "needs-flag"
 	// EffectNote does not hold up a drain, but is worth knowing before one.
 	EffectNote DrainEffect = "note"

@@ -276,7 +276,7 @@ func TestPreflightAgreesWithTheEvictionAPI(t *testing.T) {
 		return clusters[i].create(t.Context(), at)
 	})
 
-	stdout, _ := unstick(t, exitFound, "preflight", "--kubeconfig", l.Kubeconfig, "-l", "preflight=drained", "--at", at.Format(time.RFC3339), "-o", "json")
+	stdout, _ := unstick(t, exitFound, "preflight", "--kubeconfig", l.Kubeconfig, "--force", "-l", "preflight=drained", "--at", at.Format(time.RFC3339), "-o", "json")
 	result := decode[schemas.Preflight](t, stdout)
 	refused, slowed := map[string][]string{}, map[string]bool{}
 	for _, obstacle := range result.Obstacles {
@@ -299,7 +299,7 @@ func TestPreflightAgreesWithTheEvictionAPI(t *testing.T) {
 			{APIGroups: []string{""}, Resources: []string{"nodes", "pods", "namespaces", "events"}, Verbs: []string{"list"}},
 		}})
 		must(t, err)
-		if _, stderr := unstick(t, exitError, "preflight", "--kubeconfig", account.Kubeconfig, clusters[0].name); !strings.Contains(stderr, "budgets could not be read") {
+		if _, stderr := unstick(t, exitError, "preflight", "--kubeconfig", account.Kubeconfig, "--force", clusters[0].name); !strings.Contains(stderr, "budgets could not be read") {
 			t.Errorf("got %s", stderr)
 		}
 	})

@@ -37,10 +37,14 @@ Exit status: 0 nothing would block, 1 something would, 2 cannot tell.`,
 	}
 	flags.add(cmd)
 	output := outputFlag(cmd)
-	selector := cmd.Flags().StringP("selector", "l", "", "drain the nodes that match this label `selector`")
+	var drain rules.Drain
+	cmd.Flags().StringVarP(&drain.Selector, "selector", "l", "", "judge the nodes that match this label `selector`")
+	cmd.Flags().BoolVar(&drain.Force, "force", false, "judge a drain with this flag, which may delete pods that have no controller")
+	cmd.Flags().BoolVar(&drain.DeleteEmptyDirData, "delete-emptydir-data", false, "judge a drain with this flag, which may lose what is in an emptyDir")
 	all := cmd.Flags().Bool("all", false, "print every obstacle, however many there are")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		result, err := flags.preflight(cmd, rules.Drain{Nodes: args, Selector: *selector})
+		drain.Nodes = args
+		result, err := flags.preflight(cmd, drain)
 		if err != nil {
 			return err
 		}

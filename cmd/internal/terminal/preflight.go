@@ -58,7 +58,7 @@ func (p *Printer) obstacle(o schemas.Obstacle) {
 	switch o.Effect {
 	case schemas.EffectBlocks:
 		style = p.bad
-	case schemas.EffectSlows:
+	case schemas.EffectSlows, schemas.EffectNeedsFlag:
 		style = p.warn
 	}
 	p.paragraph("", style.Render(effectLabels[o.Effect])+" ", p.bold, o.Summary)

@@ -9,7 +9,7 @@ spec:
     # The pods that a drain must move. It leaves those of DaemonSets, and static pods, alone.
     movable: >
       object.pods().filter(pod,
-        !pod.metadata.ownerReferences.exists(owner, owner.kind in ["DaemonSet", "Node"]) &&
+        !pod.metadata.ownerReferences.exists(owner, owner.kind == "Node" || owner.kind == "DaemonSet" && owner.controller) &&
         !("kubernetes.io/config.mirror" in pod.metadata.annotations))
     # Those that have not finished.
     unfinished: movable.filter(pod, !(pod.status.phase in ["Succeeded", "Failed"]))
@@ -42,8 +42,10 @@ spec:
     withEmptyDir: unfinished.filter(pod, pod.spec.volumes.exists(volume, has(volume.emptyDir)))
     # Those that leave behind what is in a hostPath.
     withHostPath: unfinished.filter(pod, pod.spec.volumes.exists(volume, has(volume.hostPath)))
-    # The pods of DaemonSets. `kubectl drain` asks for --ignore-daemonsets.
-    daemons: object.pods().filter(pod, pod.metadata.ownerReferences.exists(owner, owner.kind == "DaemonSet"))
+    # The unfinished pods of DaemonSets. `kubectl drain` asks for --ignore-daemonsets.
+    daemons: >
+      object.pods().filter(pod,
+        !(pod.status.phase in ["Succeeded", "Failed"]) && pod.metadata.ownerReferences.exists(owner, owner.kind == "DaemonSet" && owner.controller))
 
     # The pods that the eviction API refuses: they have two budgets, or one that allows no disruption or is out of date.
     # A pod that is not Ready may go all the same, if the budget always allows that, or requires some healthy pods and has them.

@@ -75,7 +75,7 @@ func (s *survey) ask(node *mirror.Object) (found facts) {
 		if failure == nil {
 			failure = err
 		}
-		found[i] = slices.DeleteFunc(members, func(o *mirror.Object) bool { return s.namespace != "" && o.Namespace != s.namespace })
+		found[i] = slices.DeleteFunc(members, func(o *mirror.Object) bool { return s.Namespace != "" && o.Namespace != s.Namespace })
 	}
 	if failure != nil {
 		s.cannotJudge(node, failure)

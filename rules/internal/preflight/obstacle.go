@@ -45,8 +45,11 @@ func (s *survey) meet(key obstacleKey, word func() wording, pods ...*mirror.Obje
 	}
 	s.obstacles[key].pods = append(s.obstacles[key].pods, pods...)
 	for _, pod := range pods {
-		if key.effect == schemas.EffectBlocks {
+		if key.effect == schemas.EffectBlocks || key.effect == schemas.EffectNeedsFlag {
 			s.blocked.Insert(nodeOf(pod))
+		}
+		if key.effect == schemas.EffectBlocks {
+			s.explained.Insert(nodeOf(pod))
 		}
 	}
 }
@@ -75,7 +78,7 @@ func blocksIf(lasting bool) schemas.DrainEffect {
 	return schemas.EffectSlows
 }
 
-var worstFirst = []schemas.DrainEffect{schemas.EffectBlocks, schemas.EffectSlows, schemas.EffectNeedsFlag, schemas.EffectNote}
+var worstFirst = []schemas.DrainEffect{schemas.EffectBlocks, schemas.EffectNeedsFlag, schemas.EffectSlows, schemas.EffectNote}
 
 // listObstacles gives the worst first, and among equals those on the most nodes.
 func (s *survey) listObstacles() []schemas.Obstacle {

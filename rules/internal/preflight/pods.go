@@ -32,20 +32,18 @@ func (s *survey) judgePods(f facts) {
 		})
 	}
 	for _, pod := range f[unmanaged] {
-		s.flags.Insert("--force")
-		s.meetIn(pod, schemas.EffectNeedsFlag, schemas.ObstacleNoController, func(string) wording {
+		s.meetIn(pod, s.needs("--force", s.Force), schemas.ObstacleNoController, func(string) wording {
 			return wording{
 				summary: pod.String() + " has no controller, so nothing would make it again",
-				advice:  "Put it under a Deployment or a Job, or let kubectl drain delete it for good with --force.",
+				advice:  "Put it under a Deployment or a Job. To delete it for good, give --force here and to kubectl drain.",
 			}
 		})
 	}
 	for _, pod := range f[withEmptyDir] {
-		s.flags.Insert("--delete-emptydir-data")
-		s.meetIn(pod, schemas.EffectNeedsFlag, schemas.ObstacleEmptyDir, func(workload string) wording {
+		s.meetIn(pod, s.needs("--delete-emptydir-data", s.DeleteEmptyDirData), schemas.ObstacleEmptyDir, func(workload string) wording {
 			return wording{
 				summary: workload + " would lose what is in the emptyDir " + volumesOf(pod, "emptyDir"),
-				advice:  "If it can do without that, give kubectl drain --delete-emptydir-data.",
+				advice:  "If it can do without that, give --delete-emptydir-data here and to kubectl drain.",
 			}
 		})
 	}
@@ -57,9 +55,33 @@ func (s *survey) judgePods(f facts) {
 			}
 		})
 	}
-	if len(f[daemons]) > 0 {
-		s.flags.Insert("--ignore-daemonsets")
+	for _, pod := range f[daemons] {
+		s.judgeDaemon(pod)
 	}
+}
+
+// needs notes a flag by which kubectl drain asks for consent to a loss.
+func (s *survey) needs(flag string, given bool) schemas.DrainEffect {
+	if s.flags.Insert(flag); given {
+		return schemas.EffectNote
+	}
+	return schemas.EffectNeedsFlag
+}
+
+// judgeDaemon looks for the DaemonSet as kubectl drain does: in the group apps, whatever group the pod names.
+func (s *survey) judgeDaemon(pod *mirror.Object) {
+	s.reader.Reset()
+	key := mirror.Key{Kind: "DaemonSet", Namespace: pod.Namespace, Name: mirror.TopKey(objects{pod}).Name}
+	if found, err := s.reader.Lookup(key); found != nil || err != nil {
+		s.flags.Insert("--ignore-daemonsets")
+		return
+	}
+	s.meetIn(pod, s.needs("--force", s.Force), schemas.ObstacleNoController, func(workload string) wording {
+		return wording{
+			summary: "kubectl drain would not find " + workload + ", which is gone or of another API group",
+			advice:  "To evict its pods all the same, give --force here and to kubectl drain.",
+		}
+	})
 }
 
 // forbidsDisruption only slows a drain where the annotation runs out, or the pod ends by itself.

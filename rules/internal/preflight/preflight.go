@@ -29,6 +29,8 @@ type Options struct {
 	Selector labels.Selector
 	// Namespace leaves out the pods of the others.
 	Namespace string
+	// Force and DeleteEmptyDirData say that kubectl drain gets those flags.
+	Force, DeleteEmptyDirData bool
 }
 
 type objects []*mirror.Object
@@ -42,12 +44,12 @@ func (o objects) with(more objects) objects {
 
 // survey is one run.
 type survey struct {
-	scope     *lang.Scope
-	reader    *mirror.Reader
-	report    schemas.Report
-	namespace string
-	library   library
-	cluster   *placement.Cluster
+	Options
+	scope   *lang.Scope
+	reader  *mirror.Reader
+	report  schemas.Report
+	library library
+	cluster *placement.Cluster
 	// autoscaled says that the cluster autoscaler runs.
 	autoscaled bool
 	troubles   map[mirror.Key][]trouble
@@ -56,8 +58,9 @@ type survey struct {
 	obstacles map[obstacleKey]*obstacle
 	// refused are the pods that the eviction API would refuse now.
 	refused sets.Set[*mirror.Object]
-	blocked sets.Set[string]
-	flags   sets.Set[string]
+	// blocked are the nodes that would not empty, and explained those of them that no flag would help.
+	blocked, explained sets.Set[string]
+	flags              sets.Set[string]
 	// unjudged has, for each thing that went wrong, the objects that it happened to.
 	unjudged map[string][]string
 }
@@ -71,9 +74,10 @@ func Run(e *engine.Engine, report schemas.Report, options Options) (schemas.Pref
 		return schemas.Preflight{}, err
 	}
 	s := &survey{
-		scope: scope, reader: scope.Reader, report: report, namespace: options.Namespace, autoscaled: autoscaled(scope.Reader),
+		scope: scope, reader: scope.Reader, report: report, Options: options, autoscaled: autoscaled(scope.Reader),
 		standings: map[*mirror.Object]*standing{}, obstacles: map[obstacleKey]*obstacle{},
-		refused: sets.New[*mirror.Object](), blocked: sets.New[string](), flags: sets.New[string](), unjudged: map[string][]string{},
+		refused: sets.New[*mirror.Object](), blocked: sets.New[string](), explained: sets.New[string](),
+		flags: sets.New[string](), unjudged: map[string][]string{},
 	}
 	s.troubles = troublesIn(report, slices.ContainsFunc(nodes, s.grows))
 	if s.library, err = compileLibrary(); err != nil {

@@ -87,7 +87,7 @@ func (s *survey) judgeNode(node *mirror.Object, f facts) {
 	for _, t := range s.troubles[node.Key] {
 		key := obstacleKey{schemas.EffectNote, schemas.ObstacleNodeStuck, node.Ref(), t.finding.Rule}
 		switch stopped := slices.Contains(stoppedKubelet, key.rule); {
-		case key.rule == drainStuck && s.blocked.Has(node.Name):
+		case key.rule == drainStuck && s.explained.Has(node.Name):
 		case len(pods) > 0 && (stopped || key.rule == drainStuck):
 			key.effect, told = schemas.EffectBlocks, true
 			s.meet(key, t.worded, pods...)

@@ -20,8 +20,8 @@ func (s *survey) cannotJudge(object *mirror.Object, err error) {
 // unseen says what could hide an obstacle.
 func (s *survey) unseen(view schemas.View) []string {
 	lines := []string{gap(view, "Node", "nodes"), gap(view, "Pod", "pods"), gap(view, "PodDisruptionBudget", "disruption budgets")}
-	if s.namespace != "" {
-		lines = append(lines, "-n leaves out the pods of every namespace but "+s.namespace+", and any of them could block a drain")
+	if s.Namespace != "" {
+		lines = append(lines, "-n leaves out the pods of every namespace but "+s.Namespace+", and any of them could block a drain")
 	}
 	failures := slices.Sorted(maps.Keys(s.unjudged))
 	for _, failure := range failures[:min(len(failures), mostFailures)] {
