@@ -10,6 +10,7 @@ import (
 	"time"
 
 	core "k8s.io/api/core/v1"
+	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/unstick-dev/unstick/internal/kube/trim"
@@ -78,7 +79,7 @@ func requesting(resources string) string {
 func annotated(annotation string) string { return "metadata: {annotations: {" + annotation + "}}" }
 
 func drainView() (view schemas.View) {
-	for _, kind := range []string{"Node", "Pod", "PodDisruptionBudget", "PersistentVolumeClaim", "PersistentVolume", "Deployment", "DaemonSet", "Event"} {
+	for _, kind := range []string{"Node", "Pod", "PodDisruptionBudget", "PersistentVolumeClaim", "PersistentVolume", "Deployment", "DaemonSet", "Namespace", "Event"} {
 		view.Kinds = append(view.Kinds, schemas.KindView{Kind: kind, State: schemas.KindCurrent})
 	}
 	return view
@@ -211,26 +212,37 @@ func TestPreflightTellsWhatBlocksFromWhatPasses(t *testing.T) {
 			[]string{aPod("web-0", "a", "spec: {volumes: [{name: cache, emptyDir: {}}, {name: logs, hostPath: {path: /x}}]}")},
 			"needs-flag empty-dir, note host-path", `["--delete-emptydir-data"]`,
 		},
-		"a daemon":                   {[]string{daemonSet, aPod("web-0", "a", affine("a"), daemon), aBudget(1, 1, 1)}, "", `["--ignore-daemonsets"]`},
-		"a daemon that has finished": {[]string{daemonSet, aPod("web-0", "a", daemon, "status: {phase: Succeeded}")}, "", `"flags":[]`},
-		"a daemon of another group":  {[]string{aPod("web-0", "a", strings.Replace(daemon, "apps/", "apps.kruise.io/", 1))}, "needs-flag no-controller", `["--force"]`},
-		"a daemon in name only":      {[]string{daemonSet, aPod("web-0", "a", strings.Replace(daemon, "true", "false", 1))}, "needs-flag no-controller", ""},
-		"a static pod":               {[]string{aPod("web-0", "a", bare, annotated("kubernetes.io/config.mirror: x")), aBudget(1, 1, 1)}, "", `"flags":[]`},
-		"a selector":                 {[]string{aPod("web-0", "a", "spec: {nodeSelector: {disk: ssd}}"), aNode("a", "metadata: {labels: {disk: ssd}}")}, "blocks no-node", "1 not matching its node selector"},
-		"the same, matched":          {[]string{aPod("web-0", "a", "spec: {nodeSelector: {disk: ssd}}"), aNode("b", "metadata: {labels: {disk: ssd}}")}, "", ""},
-		"affinity":                   {[]string{aPod("web-0", "a", affine("a"))}, "blocks no-node", "no node but its own"},
-		"affinity for both":          {[]string{aPod("web-0", "a", affine("a, b"))}, "", ""},
-		"a taint":                    {[]string{web0, aNode("b", tainted)}, "blocks no-node", "taint"},
-		"a tolerated taint":          {[]string{aPod("web-0", "a", "spec: {tolerations: [{key: gpu, value: big}]}"), aNode("b", tainted)}, "", ""},
-		"a mild taint":               {[]string{web0, aNode("b", "spec: {taints: [{key: gpu, effect: PreferNoSchedule}]}")}, "", ""},
-		"a cordon":                   {[]string{web0, aNode("b", "spec: {unschedulable: true}")}, "blocks no-node", "cordoned"},
-		"a local volume":             {onVolume("a"), "blocks no-node", "out of reach of its volume"},
-		"a shared volume":            {onVolume("a, b"), "", ""},
-		"anti-affinity":              {[]string{aPod("web-0", "a", apart), aPod("web-1", "b", apart)}, "blocks no-node", "anti-affinity"},
-		"the same, a spare":          {[]string{aPod("web-0", "a", apart), aPod("web-1", "b", apart), aNode("c")}, "", ""},
-		"too little CPU":             {[]string{big("web-0", "a"), big("db-0", "b")}, "blocks no-node", "too little free cpu"},
-		"CPU that is freed":          {[]string{big("web-0", "a"), aPod("db-0", "b", requesting("cpu: 3"), "status: {phase: Succeeded}")}, "", ""},
-		"just enough CPU":            {[]string{big("web-0", "a"), aPod("db-0", "b", requesting("cpu: 1000m"))}, "", ""},
+		"a daemon":                     {[]string{daemonSet, aPod("web-0", "a", affine("a"), daemon), aBudget(1, 1, 1)}, "", `["--ignore-daemonsets"]`},
+		"a daemon that has finished":   {[]string{daemonSet, aPod("web-0", "a", daemon, "status: {phase: Succeeded}")}, "", `"flags":[]`},
+		"a daemon of another group":    {[]string{aPod("web-0", "a", strings.Replace(daemon, "apps/", "apps.kruise.io/", 1))}, "needs-flag no-controller", `["--force"]`},
+		"a daemon in name only":        {[]string{daemonSet, aPod("web-0", "a", strings.Replace(daemon, "true", "false", 1))}, "needs-flag no-controller", ""},
+		"a static pod":                 {[]string{aPod("web-0", "a", bare, annotated("kubernetes.io/config.mirror: x")), aBudget(1, 1, 1)}, "", `"flags":[]`},
+		"a selector":                   {[]string{aPod("web-0", "a", "spec: {nodeSelector: {disk: ssd}}"), aNode("a", "metadata: {labels: {disk: ssd}}")}, "blocks no-node", "1 not matching its node selector"},
+		"the same, matched":            {[]string{aPod("web-0", "a", "spec: {nodeSelector: {disk: ssd}}"), aNode("b", "metadata: {labels: {disk: ssd}}")}, "", ""},
+		"affinity":                     {[]string{aPod("web-0", "a", affine("a"))}, "blocks no-node", "no node but its own"},
+		"affinity for both":            {[]string{aPod("web-0", "a", affine("a, b"))}, "", ""},
+		"the same, one cordoned":       {[]string{aPod("web-0", "a", affine("a, b")), aNode("b", "spec: {unschedulable: true}")}, "blocks no-node", "No other node can take"},
+		"a runtime's overhead":         {[]string{aPod("web-0", "a", requesting("cpu: 3"), "spec: {overhead: {cpu: 2}}")}, "blocks no-node", "cpu"},
+		"the whole pod's request":      {[]string{aPod("web-0", "a", "spec: {resources: {requests: {cpu: 5}}}")}, "blocks no-node", "cpu"},
+		"shunned in another namespace": {[]string{aPod("web-0", "a", apart), aPod("web-1", "b", "metadata: {namespace: other}")}, "", ""},
+		"the same, in any": {
+			[]string{
+				aPod("web-0", "a", strings.Replace(apart, "labelSelector", "namespaceSelector: {}, labelSelector", 1)), aPod("web-1", "b", "metadata: {namespace: other}"),
+				edited("apiVersion: v1, kind: Namespace, metadata: {name: other}", nil),
+			},
+			"blocks no-node", "anti-affinity",
+		},
+		"a taint":           {[]string{web0, aNode("b", tainted)}, "blocks no-node", "taint"},
+		"a tolerated taint": {[]string{aPod("web-0", "a", "spec: {tolerations: [{key: gpu, value: big}]}"), aNode("b", tainted)}, "", ""},
+		"a mild taint":      {[]string{web0, aNode("b", "spec: {taints: [{key: gpu, effect: PreferNoSchedule}]}")}, "", ""},
+		"a cordon":          {[]string{web0, aNode("b", "spec: {unschedulable: true}")}, "blocks no-node", "cordoned"},
+		"a local volume":    {onVolume("a"), "blocks no-node", "out of reach of its volume"},
+		"a shared volume":   {onVolume("a, b"), "", ""},
+		"anti-affinity":     {[]string{aPod("web-0", "a", apart), aPod("web-1", "b", apart)}, "blocks no-node", "anti-affinity"},
+		"the same, a spare": {[]string{aPod("web-0", "a", apart), aPod("web-1", "b", apart), aNode("c")}, "", ""},
+		"too little CPU":    {[]string{big("web-0", "a"), big("db-0", "b")}, "blocks no-node", "too little free cpu"},
+		"CPU that is freed": {[]string{big("web-0", "a"), aPod("db-0", "b", requesting("cpu: 3"), "status: {phase: Succeeded}")}, "", ""},
+		"just enough CPU":   {[]string{big("web-0", "a"), aPod("db-0", "b", requesting("cpu: 1000m"))}, "", ""},
 		"a sidecar's share": {
 			[]string{aPod("web-0", "a", requesting("cpu: 3"), "spec: {initContainers: [{name: proxy, restartPolicy: Always, resources: {requests: {cpu: 2}}}]}")},
 			"blocks no-node", "",
@@ -317,6 +329,11 @@ func BenchmarkPreflight(b *testing.B) {
 	check := value[*rules.Set](b)(rules.Load(rules.Sources{})).Check(rules.CheckOptions{})
 	budgeted := map[string]bool{}
 	for object := range cluster.Objects() {
+		if pod, is := object.(*core.Pod); is {
+			pod.Spec.Affinity = &core.Affinity{PodAntiAffinity: &core.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []core.PodAffinityTerm{
+				{TopologyKey: core.LabelHostname, LabelSelector: &meta.LabelSelector{MatchLabels: pod.Labels}},
+			}}}
+		}
 		value[int](b)(0, check.Add(value[[]byte](b)(json.Marshal(object))))
 		if pod, is := object.(*core.Pod); is && !budgeted[pod.OwnerReferences[0].Name] {
 			budgeted[pod.OwnerReferences[0].Name] = true

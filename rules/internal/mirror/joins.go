@@ -37,7 +37,7 @@ func (r *Reader) Pods(o *Object, state string) ([]*Object, error) {
 	case "Namespace":
 		return r.members(Topic{inNamespace, Key{Kind: "Pod", Namespace: namespace}}, inState), nil
 	case "PodDisruptionBudget":
-		return r.selected(namespace, demands(o), state, func(pod *Object) bool { return covers(o, pod) }), nil
+		return r.selected(namespace, demands(selector), state, func(pod *Object) bool { return covers(o, pod) }), nil
 	case "Service":
 		if isEmpty(selector) {
 			return nil, nil

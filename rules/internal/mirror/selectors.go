@@ -21,9 +21,8 @@ func labelsIn(fields packed.Value) (labels []label) {
 	return labels
 }
 
-// demands gives labels that every pod under a budget has, in order.
-func demands(budget *Object) []label {
-	selector := budget.Doc.Get("spec", "selector")
+// demands gives labels that every pod under a selector has, in order.
+func demands(selector packed.Value) []label {
 	labels := labelsIn(selector.Get("matchLabels"))
 	for requirement := range selector.Get("matchExpressions").Items() {
 		if values := slices.Collect(requirement.Get("values").Items()); len(values) == 1 && requirement.Get("operator").Text() == "In" {
@@ -151,6 +150,14 @@ func (r *Reader) selected(namespace string, labels []label, state string, keep f
 	return r.members(index, func(pod *Object) bool { return isIn(state, pod) && keep(pod) })
 }
 
+// Selected gives the pods of a namespace that a label selector selects.
+func (r *Reader) Selected(namespace string, selector packed.Value) ([]*Object, error) {
+	if err := r.need("Pod", namespace); err != nil {
+		return nil, err
+	}
+	return r.selected(namespace, demands(selector), "", func(pod *Object) bool { return Selects(selector, pod) }), nil
+}
+
 // Budgets gives the disruption budgets that cover a pod.
 func (r *Reader) Budgets(pod *Object) (budgets []*Object, err error) {
 	if err := r.need("PodDisruptionBudget", pod.Namespace); err != nil {
@@ -174,15 +181,17 @@ func (r *Reader) Budgets(pod *Object) (budgets []*Object, err error) {
 // covers applies a budget's selector. No selector covers nothing; an empty one covers everything, except in v1beta1.
 func covers(budget, pod *Object) bool {
 	selector := budget.Doc.Get("spec", "selector")
-	if !selector.Exists() || isEmpty(selector) && budget.Doc.Get("apiVersion").Text() == "policy/v1beta1" {
-		return false
-	}
+	return Selects(selector, pod) && (!isEmpty(selector) || budget.Doc.Get("apiVersion").Text() != "policy/v1beta1")
+}
+
+// Selects applies a label selector. An absent one selects nothing.
+func Selects(selector packed.Value, o *Object) bool {
 	for requirement := range selector.Get("matchExpressions").Items() {
-		if !meets(pod.Doc.Get("metadata", "labels", requirement.Get("key").Text()), requirement) {
+		if !meets(o.Doc.Get("metadata", "labels", requirement.Get("key").Text()), requirement) {
 			return false
 		}
 	}
-	return hasLabels(pod.Doc, selector.Get("matchLabels"))
+	return selector.Exists() && hasLabels(o.Doc, selector.Get("matchLabels"))
 }
 
 func meets(label, requirement packed.Value) bool {

@@ -94,7 +94,7 @@ func (s *Mirror) topicsOf(o *Object, topics []Topic) []Topic {
 			}
 		}
 	case "PodDisruptionBudget":
-		topics = append(topics, budgetTopic(o.Namespace, demands(o)))
+		topics = append(topics, budgetTopic(o.Namespace, demands(o.Doc.Get("spec", "selector"))))
 	case "Deployment", "StatefulSet":
 		topics = append(topics, mayControl)
 	case kinds.Definition:

@@ -89,7 +89,7 @@ func (s *Mirror) ownedBy(owner *Object) []selection.Selection {
 		selecting = above
 	}
 	var labels []string
-	for _, l := range demands(selecting) {
+	for _, l := range demands(selecting.Doc.Get("spec", "selector")) {
 		labels = append(labels, l.key+"="+l.value)
 	}
 	return []selection.Selection{{Kind: ChildKinds[owner.Kind], Namespace: owner.Namespace, Labels: strings.Join(labels, ",")}}

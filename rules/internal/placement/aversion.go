@@ -3,8 +3,6 @@ package placement
 import (
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
@@ -15,7 +13,7 @@ import (
 type aversion struct {
 	topologyKey string
 	namespaces  []string
-	selector    labels.Selector
+	selector    packed.Value
 	// hosts has, for each domain of the topology, the nodes with a pod that the term shuns.
 	hosts map[string][]*node
 	// settledIn has the last drain that moved such a pod into each domain.
@@ -35,42 +33,30 @@ func (c *Cluster) aversionsOf(pod *mirror.Object) (aversions []*aversion, err er
 	return aversions, nil
 }
 
-func (c *Cluster) newAversion(home string, written packed.Value) (_ *aversion, err error) {
-	var term corev1.PodAffinityTerm
-	if err := decode(written, &term); err != nil {
-		return nil, err
+func (c *Cluster) newAversion(home string, term packed.Value) (*aversion, error) {
+	a := &aversion{topologyKey: term.Get("topologyKey").Text(), selector: term.Get("labelSelector"), hosts: map[string][]*node{}, settledIn: map[string]int{}}
+	for namespace := range term.Get("namespaces").Items() {
+		a.namespaces = append(a.namespaces, namespace.Text())
 	}
-	a := &aversion{topologyKey: term.TopologyKey, namespaces: term.Namespaces, hosts: map[string][]*node{}, settledIn: map[string]int{}}
-	if a.selector, err = metav1.LabelSelectorAsSelector(term.LabelSelector); err != nil {
-		return nil, err
-	}
-	if term.NamespaceSelector == nil && len(a.namespaces) == 0 {
-		a.namespaces = []string{home}
-	} else if term.NamespaceSelector != nil {
-		selector, err := metav1.LabelSelectorAsSelector(term.NamespaceSelector)
-		if err != nil {
-			return nil, err
-		}
+	if selector := term.Get("namespaceSelector"); selector.Exists() {
 		all, err := c.reader.Objects("Namespace", "")
 		if err != nil {
 			return nil, err
 		}
 		for _, namespace := range all {
-			if selector.Matches(Labels(namespace)) {
+			if mirror.Selects(selector, namespace) {
 				a.namespaces = append(a.namespaces, namespace.Name)
 			}
 		}
+	} else if a.namespaces == nil {
+		a.namespaces = []string{home}
 	}
 	for _, namespace := range a.namespaces {
-		if c.neighbours[namespace] == nil {
-			if c.neighbours[namespace], err = c.reader.Objects("Pod", namespace); err != nil {
-				return nil, err
-			}
+		shunned, err := c.reader.Selected(namespace, a.selector)
+		if err != nil {
+			return nil, err
 		}
-		for _, pod := range c.neighbours[namespace] {
-			if !a.selector.Matches(Labels(pod)) || finished(pod) {
-				continue
-			}
+		for _, pod := range slices.DeleteFunc(shunned, finished) {
 			if n := c.byName[pod.Doc.Get("spec", "nodeName").Text()]; n != nil {
 				if domain, has := n.Labels[a.topologyKey]; has {
 					a.hosts[domain] = append(a.hosts[domain], n)
@@ -81,6 +67,11 @@ func (c *Cluster) newAversion(home string, written packed.Value) (_ *aversion, e
 	return a, nil
 }
 
+// hostedBy reports whether a node has a shunned pod of its own. It is then of no use in any drain.
+func (a *aversion) hostedBy(n *node) bool {
+	return slices.Contains(a.hosts[n.Labels[a.topologyKey]], n)
+}
+
 func (a *aversion) forbids(n *node, drain int) bool {
 	domain, has := n.Labels[a.topologyKey]
 	return has && (a.settledIn[domain] == drain || slices.ContainsFunc(a.hosts[domain], func(host *node) bool { return host.drainedIn != drain }))
@@ -88,7 +79,7 @@ func (a *aversion) forbids(n *node, drain int) bool {
 
 // settle notes that a pod with the term has moved to a node. The term mostly shuns the pod's own like.
 func (a *aversion) settle(pod *mirror.Object, n *node, drain int) {
-	if domain, has := n.Labels[a.topologyKey]; has && slices.Contains(a.namespaces, pod.Namespace) && a.selector.Matches(Labels(pod)) {
+	if domain, has := n.Labels[a.topologyKey]; has && slices.Contains(a.namespaces, pod.Namespace) && mirror.Selects(a.selector, pod) {
 		a.settledIn[domain] = drain
 	}
 }

@@ -3,7 +3,6 @@ package placement
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
@@ -119,20 +118,25 @@ func (c *Cluster) fill(f *filter, selector *corev1.NodeSelector) (err error) {
 }
 
 // candidates gives at least the nodes that match a term. With local volumes, each node has a term of its own.
-func (c *Cluster) candidates(term corev1.NodeSelectorTerm) (nodes []*node) {
-	i := slices.IndexFunc(term.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool { return r.Operator == corev1.NodeSelectorOpIn })
-	if i < 0 {
-		return c.nodes
-	}
-	key := term.MatchExpressions[i].Key
-	if c.byLabel[key] == nil {
-		c.byLabel[key] = map[string][]*node{}
-		for _, n := range c.nodes {
-			c.byLabel[key][n.Labels[key]] = append(c.byLabel[key][n.Labels[key]], n)
+func (c *Cluster) candidates(term corev1.NodeSelectorTerm) []*node {
+	fewest := c.nodes
+	for _, r := range term.MatchExpressions {
+		if r.Operator != corev1.NodeSelectorOpIn {
+			continue
+		}
+		if c.byLabel[r.Key] == nil {
+			c.byLabel[r.Key] = map[string][]*node{}
+			for _, n := range c.nodes {
+				c.byLabel[r.Key][n.Labels[r.Key]] = append(c.byLabel[r.Key][n.Labels[r.Key]], n)
+			}
+		}
+		var nodes []*node
+		for _, value := range r.Values {
+			nodes = append(nodes, c.byLabel[r.Key][value]...)
+		}
+		if len(nodes) < len(fewest) {
+			fewest = nodes
 		}
 	}
-	for _, value := range term.MatchExpressions[i].Values {
-		nodes = append(nodes, c.byLabel[key][value]...)
-	}
-	return nodes
+	return fewest
 }

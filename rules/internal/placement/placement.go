@@ -35,8 +35,6 @@ type Cluster struct {
 	demands   map[string]*demand
 	aversions map[string]*aversion
 	shapes    map[string]*shape
-	// neighbours are the pods of a namespace.
-	neighbours map[string][]*mirror.Object
 }
 
 type node struct {
@@ -52,7 +50,7 @@ type node struct {
 // New reads nodes and their pods. What it cannot read, now or later, it passes over and gives to fail.
 func New(reader *mirror.Reader, nodes []*mirror.Object, fail func(*mirror.Object, error)) *Cluster {
 	c := &Cluster{
-		reader: reader, fail: fail, byName: map[string]*node{}, byLabel: map[string]map[string][]*node{}, neighbours: map[string][]*mirror.Object{},
+		reader: reader, fail: fail, byName: map[string]*node{}, byLabel: map[string]map[string][]*node{},
 		filters: map[string]*filter{}, demands: map[string]*demand{}, aversions: map[string]*aversion{}, shapes: map[string]*shape{},
 	}
 	for i, object := range nodes {
@@ -94,6 +92,8 @@ type Misfit struct {
 	Pod *mirror.Object
 	// Tied says that a new node just like its own could not take it either.
 	Tied bool
+	// Alone says that its selectors and volumes leave it no node but its own.
+	Alone bool
 	// Why counts what rules out the other nodes. It holds until the next Drain.
 	Why func() string
 }
@@ -129,7 +129,7 @@ func (c *Cluster) Drain(nodes, pods []*mirror.Object) (misfits []Misfit) {
 			continue
 		}
 		from := c.byName[m.pod.Doc.Get("spec", "nodeName").Text()]
-		misfits = append(misfits, Misfit{m.pod, m.tiedTo(from), func() string { return c.why(m.shape) }})
+		misfits = append(misfits, Misfit{m.pod, m.tiedTo(from), m.onlyOn(from), func() string { return c.why(m.shape) }})
 	}
 	for _, m := range moves {
 		if m.to != nil {

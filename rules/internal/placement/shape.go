@@ -74,12 +74,16 @@ func (c *Cluster) next(s *shape) *node {
 func (c *Cluster) scan(s *shape) bool {
 	for s.scanned < len(c.nodes) {
 		n := c.nodes[s.scanned]
-		if s.scanned++; s.eligible.has(n) && n.atRest.lacks(s.demand) < 0 {
+		if s.scanned++; s.eligible.has(n) && n.atRest.lacks(s.demand) < 0 && !slices.ContainsFunc(s.aversions, func(a *aversion) bool { return a.hostedBy(n) }) {
 			s.roomy = append(s.roomy, int32(n.index))
 			return true
 		}
 	}
 	return false
+}
+
+func (s *shape) onlyOn(n *node) bool {
+	return slices.ContainsFunc(s.filters, func(f *filter) bool { return f.selector != nil && f.nodes.has(n) && f.nodes.len() == 1 })
 }
 
 // tiedTo asks the selectors about a node's twin, which differs only where its name is.

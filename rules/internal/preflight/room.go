@@ -41,7 +41,7 @@ func (s *survey) place(drained, pods objects) (stranded sets.Set[*mirror.Object]
 			if grows {
 				w.summary, w.evidence = "A pod of "+workload+" would wait for the autoscaler to add a node", w.evidence[:1]
 				w.advice = "See that the node pool may grow, or add a node first."
-			} else if misfit.Tied {
+			} else if misfit.Alone {
 				w.summary = workload + " has a pod that can run on no node but its own"
 				w.advice = "Move its data or loosen its selector, or accept that it is down until the node is back."
 			}
