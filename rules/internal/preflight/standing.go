@@ -67,10 +67,14 @@ func (s *survey) surplus(pods objects) (surplus int) {
 	counts := map[*mirror.Object]int64{}
 	for _, pod := range pods {
 		s.reader.Reset()
+		// As for the disruption controller, the replicas are those of a pod's owner, or of the Deployment above that.
 		lineage := s.reader.Lineage(pod)
-		top := lineage[len(lineage)-1]
-		counts[top]++
-		if replicas := top.Doc.Get("spec", "replicas"); replicas.Exists() && counts[top] > replicas.Int() {
+		scaled := lineage[min(1, len(lineage)-1)]
+		if len(lineage) > 2 && lineage[2].Kind == "Deployment" {
+			scaled = lineage[2]
+		}
+		counts[scaled]++
+		if replicas := scaled.Doc.Get("spec", "replicas"); replicas.Exists() && counts[scaled] > replicas.Int() {
 			surplus++
 		}
 	}
