@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	apps "k8s.io/api/apps/v1"
 	core "k8s.io/api/core/v1"
 	policy "k8s.io/api/policy/v1"
 	rbac "k8s.io/api/rbac/v1"
@@ -37,6 +39,8 @@ const (
 	podBroken
 	podPending
 	podFinished
+	// podExtra is one more than the replicas, as in a rollout. It is starting, and is gone when the drain asks again.
+	podExtra
 )
 
 type generatedPod struct {
@@ -47,10 +51,11 @@ type generatedPod struct {
 // generatedCluster is a node, and a workload with its budgets that has pods on it and on the spare node.
 // The API server decides every eviction. The test plays the controllers, which that lab does not run.
 type generatedCluster struct {
-	client  kubernetes.Interface
-	name    string
-	pods    []generatedPod
-	budgets []*policy.PodDisruptionBudget
+	client   kubernetes.Interface
+	name     string
+	pods     []generatedPod
+	replicas int
+	budgets  []*policy.PodDisruptionBudget
 	// bare pods have no controller, and stale budgets a status that is never brought up to date.
 	bare, stale bool
 }
@@ -72,14 +77,27 @@ func generateCluster(client kubernetes.Interface, seed uint64) *generatedCluster
 		}
 		c.pods = append(c.pods, pod)
 	}
+	c.replicas = len(c.pods)
+	if !c.bare && random.IntN(2) == 0 && !slices.ContainsFunc(c.pods, func(pod generatedPod) bool { return pod.health != podReady }) {
+		c.pods = append(c.pods, generatedPod{c.name + "-extra", spareNode, podExtra})
+	}
 	for i := range []int{0, 1, 1, 1, 1, 1, 1, 1, 1, 2}[random.IntN(10)] {
 		budget := &policy.PodDisruptionBudget{ObjectMeta: meta.ObjectMeta{Name: fmt.Sprint(c.name, "-", i)}}
 		budget.Spec.Selector = &meta.LabelSelector{MatchLabels: map[string]string{"app": c.name}}
 		slack := []int{0, 1, 1, 1, 2}[random.IntN(5)]
-		if c.bare || random.IntN(2) == 0 || slices.ContainsFunc(c.pods, func(pod generatedPod) bool { return pod.health == podFinished }) {
-			budget.Spec.MinAvailable = new(intstr.FromInt(max(len(c.pods)-slack, 0)))
-		} else {
+		form := random.IntN(5)
+		if c.bare || slices.ContainsFunc(c.pods, func(pod generatedPod) bool { return pod.health == podFinished }) {
+			form = 0
+		}
+		switch form {
+		case 0, 1:
+			budget.Spec.MinAvailable = new(intstr.FromInt(max(c.replicas-slack, 0)))
+		case 2:
 			budget.Spec.MaxUnavailable = new(intstr.FromInt(slack))
+		case 3:
+			budget.Spec.MinAvailable = new(intstr.FromString(fmt.Sprint(100-slack*35, "%")))
+		case 4:
+			budget.Spec.MaxUnavailable = new(intstr.FromString(fmt.Sprint(slack*20, "%")))
 		}
 		if random.IntN(4) == 0 {
 			budget.Spec.UnhealthyPodEvictionPolicy = new(policy.AlwaysAllow)
@@ -91,15 +109,10 @@ func generateCluster(client kubernetes.Interface, seed uint64) *generatedCluster
 
 func createReadyNode(ctx context.Context, client kubernetes.Interface, name, role string) error {
 	room := core.ResourceList{"cpu": resource.MustParse("64"), "pods": resource.MustParse("500")}
-	node, err := client.CoreV1().Nodes().Create(ctx, &core.Node{
+	_, err := client.CoreV1().Nodes().Create(ctx, &core.Node{
 		ObjectMeta: meta.ObjectMeta{Name: name, Labels: map[string]string{"preflight": role}},
 		Status:     core.NodeStatus{Capacity: room, Conditions: []core.NodeCondition{{Type: core.NodeReady, Status: "True"}}},
 	}, meta.CreateOptions{})
-	if err == nil && role == "spare" {
-		// Admission has tainted it as not ready.
-		node.Spec.Taints = nil
-		_, err = client.CoreV1().Nodes().Update(ctx, node, meta.UpdateOptions{})
-	}
 	return err
 }
 
@@ -108,13 +121,22 @@ func (c *generatedCluster) create(ctx context.Context, at time.Time) (err error)
 	if err := createReadyNode(ctx, c.client, c.name, "drained"); err != nil {
 		return err
 	}
+	template := core.PodTemplateSpec{
+		ObjectMeta: meta.ObjectMeta{Labels: map[string]string{"app": c.name}},
+		Spec:       core.PodSpec{Containers: []core.Container{{Name: "app", Image: "app"}}},
+	}
+	owner, err := c.client.AppsV1().ReplicaSets(drainNamespace).Create(ctx, &apps.ReplicaSet{
+		ObjectMeta: meta.ObjectMeta{Name: c.name},
+		Spec:       apps.ReplicaSetSpec{Replicas: new(int32(c.replicas)), Selector: meta.SetAsLabelSelector(template.Labels), Template: template},
+	}, meta.CreateOptions{})
+	if err != nil {
+		return err
+	}
 	for _, pod := range c.pods {
-		object := &core.Pod{
-			ObjectMeta: meta.ObjectMeta{Name: pod.name, Labels: map[string]string{"app": c.name}},
-			Spec:       core.PodSpec{NodeName: pod.node, Containers: []core.Container{{Name: "app", Image: "app"}}},
-		}
+		object := &core.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+		object.Name, object.Spec.NodeName = pod.name, pod.node
 		if !c.bare {
-			object.OwnerReferences = []meta.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: c.name, UID: "owner", Controller: new(true)}}
+			object.OwnerReferences = []meta.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: c.name, UID: owner.UID, Controller: new(true)}}
 		}
 		if _, err := c.client.CoreV1().Pods(drainNamespace).Create(ctx, object, meta.CreateOptions{}); err != nil {
 			return err
@@ -138,7 +160,7 @@ func (c *generatedCluster) report(ctx context.Context, pod generatedPod, at time
 	switch pod.health {
 	case podReady:
 		ready.Status = "True"
-	case podStarting:
+	case podStarting, podExtra:
 		ready.LastTransitionTime = meta.NewTime(at.Add(-10 * time.Second))
 	case podPending:
 		status.Phase, status.ContainerStatuses[0].State.Waiting = core.PodPending, &core.ContainerStateWaiting{Reason: "ImagePullBackOff"}
@@ -146,11 +168,9 @@ func (c *generatedCluster) report(ctx context.Context, pod generatedPod, at time
 		status.Phase = core.PodSucceeded
 	}
 	status.Conditions = []core.PodCondition{ready}
-	object, err := c.client.CoreV1().Pods(drainNamespace).Get(ctx, pod.name, meta.GetOptions{})
-	if err == nil {
-		object.Status = status
-		_, err = c.client.CoreV1().Pods(drainNamespace).UpdateStatus(ctx, object, meta.UpdateOptions{})
-	}
+	_, err := c.client.CoreV1().Pods(drainNamespace).UpdateStatus(ctx, &core.Pod{
+		ObjectMeta: meta.ObjectMeta{Name: pod.name, Labels: map[string]string{"app": c.name}}, Status: status,
+	}, meta.UpdateOptions{})
 	return err
 }
 
@@ -162,16 +182,20 @@ func (c *generatedCluster) syncBudgets(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		status := policy.PodDisruptionBudgetStatus{ExpectedPods: int32(len(c.pods))}
+		status := policy.PodDisruptionBudgetStatus{ExpectedPods: int32(c.replicas)}
 		for _, pod := range c.pods {
 			if pod.health == podReady {
 				status.CurrentHealthy++
 			}
 		}
-		if budget.Spec.MinAvailable != nil {
-			status.DesiredHealthy = budget.Spec.MinAvailable.IntVal
-		} else {
-			status.DesiredHealthy = max(status.ExpectedPods-budget.Spec.MaxUnavailable.IntVal, 0)
+		limit, err := intstr.GetScaledValueFromIntOrPercent(cmp.Or(budget.Spec.MinAvailable, budget.Spec.MaxUnavailable), c.replicas, true)
+		if err != nil {
+			return err
+		}
+		if status.DesiredHealthy = int32(limit); budget.Spec.MinAvailable == nil {
+			status.DesiredHealthy = int32(max(c.replicas-limit, 0))
+		} else if budget.Spec.MinAvailable.Type == intstr.Int {
+			status.ExpectedPods = int32(len(c.pods))
 		}
 		if status.DisruptionsAllowed = max(status.CurrentHealthy-status.DesiredHealthy, 0); !c.stale {
 			status.ObservedGeneration = budget.Generation
@@ -234,7 +258,7 @@ func (c *generatedCluster) drain(ctx context.Context) (outcome drainOutcome, err
 			if err != nil {
 				return outcome, err
 			}
-			if !evicted || !c.bare && pod.health != podFinished {
+			if pod.health != podExtra && (!evicted || !c.bare && pod.health != podFinished) {
 				next = append(next, pod)
 			}
 		}
@@ -258,6 +282,7 @@ func TestPreflightAgreesWithTheEvictionAPI(t *testing.T) {
 	t.Cleanup(func() {
 		ctx, now := context.WithoutCancel(t.Context()), meta.DeleteOptions{GracePeriodSeconds: new(int64(0))}
 		must(t, l.Client.CoreV1().Pods(drainNamespace).DeleteCollection(ctx, now, meta.ListOptions{}))
+		must(t, l.Client.AppsV1().ReplicaSets(drainNamespace).DeleteCollection(ctx, now, meta.ListOptions{}))
 		must(t, l.Client.PolicyV1().PodDisruptionBudgets(drainNamespace).DeleteCollection(ctx, now, meta.ListOptions{}))
 		must(t, l.Client.CoreV1().Nodes().DeleteCollection(ctx, now, meta.ListOptions{LabelSelector: "preflight"}))
 	})
