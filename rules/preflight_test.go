@@ -318,8 +318,33 @@ func TestPreflightIsNeverClearOfWhatItDidNotSee(t *testing.T) {
 			t.Errorf("%+v: %+v", narrowed, result)
 		}
 	}
-	if result := preflightOf(t, drainView(), rules.Drain{}, aNode("a"), aNode("b"), aPod("db-0", "a", requesting("cpu: lots"))); result.Verdict != schemas.DrainUnknown {
-		t.Errorf("with a request that is no quantity: %+v", result)
+	owned := "metadata: {ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web, controller: true}]}"
+	for name, more := range map[string][]string{
+		"a request that is no quantity": {aPod("db-0", "a", requesting("cpu: lots"))},
+		"replicas that are not in view": {aPod("web-0", "a", owned), aPod("web-1", "b", owned, unready(justNow)), aBudget(1, 1, 2)},
+	} {
+		if result := preflightOf(t, drainView(), rules.Drain{Nodes: []string{"a"}}, append(more, aNode("a"), aNode("b"))...); result.Verdict != schemas.DrainUnknown {
+			t.Errorf("with %s: %+v", name, result)
+		}
+	}
+}
+
+func TestPreflightKeepsClusterTextInertAndShort(t *testing.T) {
+	hostile := `"\e[2J\u202e\n` + strings.Repeat("x", 5000) + `"`
+	result := preflightOf(t, drainView(), rules.Drain{}, aNode("b"),
+		aNode("a", `status: {conditions: [{type: Ready, status: "False", message: `+hostile+"}]}"),
+		aPod("web-0", "a", annotated(`karpenter.sh/do-not-evict: "true"`), "spec: {volumes: [{emptyDir: {}, name: "+hostile+"}]}"),
+		aBudget(0, 0, 0, `status: {conditions: [{type: DisruptionAllowed, status: "False", reason: SyncFailed, message: `+hostile+"}]}"))
+	quoted := 0
+	for _, o := range result.Obstacles {
+		for _, line := range append(o.Evidence, o.Summary, o.Advice) {
+			if quoted += strings.Count(line, "[2J"); len(line) > 1000 || strings.ContainsAny(line, "\x1b\u202e\n") {
+				t.Errorf("%s has %q", o.Reason, line)
+			}
+		}
+	}
+	if quoted < 3 {
+		t.Errorf("only %d lines quote the cluster: %+v", quoted, result)
 	}
 }
 

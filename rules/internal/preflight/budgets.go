@@ -50,9 +50,20 @@ func (s *survey) judgeBudgets(f facts, unreplaced sets.Set[*mirror.Object]) {
 		case gone > 0 && gone >= b.spare && len(pods) > max(b.spare, b.allowed):
 			meet(true, schemas.ObstacleBudgetPaces, b.runsOut)
 		case refuses:
+			s.needOwner(b, pods[0])
 			meet(false, schemas.ObstacleBudgetShort, func() wording { return b.short("allows no eviction until more of its pods are Ready") })
 		case len(pods) > b.allowed:
 			meet(false, schemas.ObstacleBudgetPaces, b.paces)
+		}
+	}
+}
+
+// needOwner notes a pod's owner that is not in view. Without it, a rollout's extra pod passes for a replica.
+func (s *survey) needOwner(b *standing, pod *mirror.Object) {
+	top := mirror.TopKey(s.reader.Lineage(pod))
+	if top.Kind == "ReplicaSet" || top.Kind == "Deployment" {
+		if _, err := s.reader.Lookup(top); err != nil {
+			s.cannotJudge(b.Object, err)
 		}
 	}
 }

@@ -125,7 +125,7 @@ func (s *survey) drain(nodes objects) {
 
 func choose(nodes objects, options Options, view schemas.View) (chosen objects, err error) {
 	if len(nodes) == 0 {
-		return nil, errors.New("no node can be judged: " + cmp.Or(gap(view, "Node", "nodes"), "the cluster has none"))
+		return nil, errors.New("no node can be judged: " + line(cmp.Or(gap(view, "Node", "nodes"), "the cluster has none")))
 	}
 	byName := map[string]*mirror.Object{}
 	for _, node := range nodes {

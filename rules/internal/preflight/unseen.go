@@ -28,6 +28,9 @@ func (s *survey) unseen(view schemas.View) []string {
 		names := s.unjudged[failure]
 		lines = append(lines, text.AndMore(slices.Min(names), len(names)-1)+" could not be judged: "+failure)
 	}
+	if more := len(failures) - mostFailures; more > 0 {
+		lines = append(lines, "others could not be judged, for "+text.Count(more, "more reason"))
+	}
 	return tidy(lines)
 }
 
