@@ -18,7 +18,7 @@ type preflightData struct {
 }
 
 type obstacle struct {
-	Effect   string   `json:"effect" jsonschema:"blocks lasts until someone acts, and slows passes by itself"`
+	Effect   string   `json:"effect" jsonschema:"blocks lasts until someone acts, needs-flag until they accept a loss, and slows passes by itself"`
 	Summary  string   `json:"summary"`
 	Owners   []string `json:"owners,omitempty"`
 	Evidence []string `json:"evidence,omitempty"`

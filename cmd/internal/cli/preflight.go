@@ -1,16 +1,10 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/metadata"
 	"k8s.io/utils/clock"
 
 	"github.com/unstick-dev/unstick/cmd/internal/terminal"
@@ -71,27 +65,7 @@ func (f *snapshotFlags) preflight(cmd *cobra.Command, drain rules.Drain) (schema
 }
 
 // completeNode offers the cluster's nodes that have not been named yet.
-func (f *snapshotFlags) completeNode(cmd *cobra.Command, named []string, begun string) (offers []string, directive cobra.ShellCompDirective) {
-	const patience = 5 * time.Second
-	ctx, cancel := context.WithTimeout(cmd.Context(), patience)
-	defer cancel()
-	directive = cobra.ShellCompDirectiveNoFileComp
-	api, _, err := f.cluster.Connect()
-	if err != nil || len(f.files) > 0 {
-		return nil, directive
-	}
-	client, err := metadata.NewForConfig(api)
-	if err != nil {
-		return nil, directive
-	}
-	nodes, err := client.Resource(corev1.SchemeGroupVersion.WithResource("nodes")).List(ctx, metav1.ListOptions{ResourceVersion: "0"})
-	if err != nil {
-		return nil, directive
-	}
-	for _, node := range nodes.Items {
-		if strings.HasPrefix(node.Name, begun) && !slices.Contains(named, node.Name) {
-			offers = append(offers, node.Name)
-		}
-	}
-	return offers, directive
+func (f *snapshotFlags) completeNode(cmd *cobra.Command, named []string, begun string) ([]string, cobra.ShellCompDirective) {
+	offers, directive := f.completeObject(cmd, []string{"node"}, begun)
+	return slices.DeleteFunc(offers, func(offer string) bool { return slices.Contains(named, offer) }), directive
 }
