@@ -69,6 +69,15 @@ type Target struct {
 	Budgets []string `json:"budgets,omitempty"`
 	// Unread are the owners that unstick may not read, and so could not check for a hold.
 	Unread []ObjectRef `json:"unread,omitempty"`
+	// Rollback is where rollout-undo takes the object.
+	Rollback *Rollback `json:"rollback,omitempty"`
+}
+
+// Rollback is the revision that a workload goes back to.
+type Rollback struct {
+	Revision int64 `json:"revision"`
+	// Differences say what going back changes. None holds the value of a variable.
+	Differences []string `json:"differences,omitempty"`
 }
 
 // NeedsPerson reports whether the change breaks a budget, or may pass over a hold.

@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -27,6 +28,31 @@ func Targets(p schemas.Proposal) string {
 		return p.Targets[0].Object.String()
 	}
 	return text.Count(len(p.Targets), p.Targets[0].Object.Kind)
+}
+
+// Rollback says where a target goes back to and what that changes, or gives "".
+func Rollback(target schemas.Target) string {
+	if target.Rollback == nil {
+		return ""
+	}
+	said := fmt.Sprintf("%s goes back to revision %d", target.Object, target.Rollback.Revision)
+	if len(target.Rollback.Differences) == 0 {
+		return said
+	}
+	return said + ": " + strings.Join(target.Rollback.Differences, "; ")
+}
+
+// Rollbacks gives that for the first few of a proposal's targets, and counts the rest.
+func Rollbacks(p schemas.Proposal, most int) (lines []string) {
+	for _, target := range p.Targets {
+		if line := Rollback(target); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	if more := len(lines) - most; more > 0 {
+		return append(lines[:most], "For "+text.Count(more, "more rollback")+", run unstick proposals "+p.ID)
+	}
+	return lines
 }
 
 // Audit puts an event of the audit trail into words.

@@ -40,6 +40,8 @@ type Action struct {
 	Command func(Request) string
 	// Optional: the claims that go with the target. Each is checked for protection and holds.
 	Claims func(context.Context, Subject) ([]*inspect.Object, error)
+	// Optional: the revision that it goes back to, which the proposal shows.
+	Rollback func(context.Context, Subject) (*schemas.Rollback, error)
 	// Optional: a sentence that follows Risk for this request.
 	MoreRisk func(Request) string
 	// Optional: tells from an object that still exists whether an interrupted write has landed. Without it the outcome is unknown.

@@ -18,6 +18,8 @@ type Request struct {
 	Finalizers []string
 	// Abandons is what a pack says is lost with the finalizer that is to be removed.
 	Abandons string
+	// Rollback is known once the guards have read the target's revisions.
+	Rollback *schemas.Rollback
 }
 
 // kubectl names the target as kind/name, which cannot be taken for a flag.

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/unstick-dev/unstick/internal/kube/inspect"
+	"github.com/unstick-dev/unstick/internal/kube/revision"
 )
 
 var _ = register(Action{
@@ -26,8 +27,6 @@ var _ = register(Action{
 	PodsMayChange: true,
 })
 
-const restartedAt = "kubectl.kubernetes.io/restartedAt"
-
 func (s Subject) template() *corev1.PodTemplateSpec {
 	return inspect.As[corev1.PodTemplateSpec](s.Object, "spec", "template")
 }
@@ -45,8 +44,10 @@ func checkRestart(_ context.Context, s Subject) (string, error) {
 
 func (s Subject) stamp() string { return s.Proposal.CreatedAt.UTC().Format(time.RFC3339) }
 
-func restarted(s Subject) bool { return s.template().Annotations[restartedAt] == s.stamp() }
+func restarted(s Subject) bool {
+	return s.template().Annotations[revision.RestartAnnotation] == s.stamp()
+}
 
 func restart(ctx context.Context, s Subject) error {
-	return s.merge(ctx, fields{}, fields{"template": fields{"metadata": fields{"annotations": fields{restartedAt: s.stamp()}}}})
+	return s.merge(ctx, fields{}, fields{"template": fields{"metadata": fields{"annotations": fields{revision.RestartAnnotation: s.stamp()}}}})
 }

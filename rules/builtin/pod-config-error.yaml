@@ -46,6 +46,8 @@ spec:
     - each: failing.take(3)
       evidence: >
         Container {{ item.name }} is in {{ [item.state.waiting.reason, item.state.waiting.message].filter(s, s != "").join(": ") }}
+    - when: pod.startingSince < pod.rollout.suspectUntil
+      evidence: "{{ pod.rollout.summary }}"
   causedBy:
     - rule: node-not-ready
     - of: object.writersOf(missingSecret)

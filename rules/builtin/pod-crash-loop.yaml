@@ -117,6 +117,10 @@ spec:
     - when: worst in slow
       evidence: Its last run lasted {{ lastRun[worst.name].getMinutes() }} minutes
     - evidence: "{{ crash.message }}"
+    - when: began < pod.rollout.suspectUntil
+      evidence: "{{ pod.rollout.summary }}"
+    - when: began < pod.rollout.suspectUntil && pod.rollout.onlyRestart
+      advice: The template has not changed, so look at what a new pod reads, such as a ConfigMap, a Secret or an image's tag.
     - each: probes.take(1)
       evidence: "{{ item.message }}"
     - when: crash.reason == "OOMKilled"

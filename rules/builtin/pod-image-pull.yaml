@@ -47,6 +47,8 @@ spec:
       evidence: Container {{ pull.failing[0].name }} is in {{ reason }}
     - when: pull.images.size() > 1
       evidence: "Images that fail: {{ pull.images.distinct().brief() }}"
+    - when: pod.startingSince < pod.rollout.suspectUntil
+      evidence: "{{ pod.rollout.summary }}"
   causedBy:
     - rule: node-not-ready
     - {rule: node-pressure, when: pull.answer.contains("no space left")}

@@ -45,6 +45,8 @@ spec:
     - when: current.name in sidecars
       each: object.recentEvents().filter(e, e.reason == "Unhealthy").take(1)
       evidence: "{{ item.message }}"
+    - when: pod.scheduledAt < pod.rollout.suspectUntil
+      evidence: "{{ pod.rollout.summary }}"
   causedBy:
     - {rule: node-not-ready, of: pod.node}
     - {rule: node-kubelet-stalled, of: pod.node}

@@ -70,6 +70,10 @@ spec:
       evidence: It looks like a standby, but no replica is active
     - when: forgotten
       evidence: All of its containers are ready, but the kubelet has not marked the pod Ready
+    - when: pod.ready.since < pod.rollout.suspectUntil
+      evidence: "{{ pod.rollout.summary }}"
+    - when: pod.ready.since < pod.rollout.suspectUntil && pod.rollout.onlyRestart
+      advice: The template has not changed, so look at what a new pod reads, such as a ConfigMap, a Secret or an image's tag.
   causedBy:
     - {rule: node-not-ready, of: pod.node}
     - {rule: node-kubelet-stalled, of: pod.node}

@@ -104,6 +104,8 @@ spec:
       advice: The autoscaler cannot add a node for it; check the limits of its node groups and your cloud quota.
     - each: object.claims().filter(c, c.status.phase != "Bound")
       evidence: "{{ item }} is {{ item.status.phase }}"
+    - when: pod.scheduledAt < pod.rollout.suspectUntil && pod.rollout.differences.size() > 0
+      evidence: "{{ pod.rollout.summary }}"
   affects:
     - 'claimInUse ? holders : []'
   causedBy:

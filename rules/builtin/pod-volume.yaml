@@ -93,6 +93,8 @@ spec:
       evidence: It is in use on node {{ holders[0].spec.nodeName }} by pod {{ holders.map(p, p.metadata.name).brief(3) }}
     - when: holders.size() > 0 && predecessors.size() == 0
       advice: If both pods belong to one Deployment, give it one replica and the Recreate strategy, or a volume that nodes can share.
+    - when: pod.scheduledAt < pod.rollout.suspectUntil && pod.rollout.differences.size() > 0
+      evidence: "{{ pod.rollout.summary }}"
   affects:
     - holders
   causedBy:

@@ -9,6 +9,8 @@ spec:
     a paused Deployment, for pods below a partition, and for the `OnDelete` strategy. When a pod that it waits for is stuck,
     that pod heads the incident.
 
+    It says what differs from the last revision that worked, and suggests no rollback to a revision that fails too.
+
     Standbys that are unready on purpose raise nothing once every pod is up to date and one is active.
   match:
     kinds: [Deployment, StatefulSet, DaemonSet]
@@ -63,7 +65,13 @@ spec:
     podsFail: >
       unready.exists(p, (p.status.initContainerStatuses + p.status.containerStatuses).exists(c,
         !c.ready && !(c.state.waiting.reason in ["ContainerCreating", "PodInitializing"])))
-    broken: hasHistory && abandoned.size() == 0 && podsFail && !waitsForStandbys
+    rollout: object.rollout()
+    newVersionFails: hasHistory && abandoned.size() == 0 && podsFail && !waitsForStandbys
+    # A StatefulSet whose pods are all of its current revision is only growing.
+    settled: object.kind == "StatefulSet" && status.updateRevision != "" && rollout.baseline == ""
+    broken: newVersionFails && !settled && rollout.undoFails == ""
+    # Only a Deployment says that its rollout has never finished.
+    follows: object.kind == "Deployment" || abandoned.size() == 0 && blockedSince.exists(at, at < rollout.suspectUntil)
   when: >
     !has(object.metadata.deletionTimestamp) && object.spec.updateStrategy.type != "OnDelete" && (
       object.kind == "Deployment" && deploymentStuck ||
@@ -97,6 +105,8 @@ spec:
       evidence: >
         Pods: {{ status.desiredNumberScheduled }} wanted, {{ status.updatedNumberScheduled }} updated,
         {{ status.numberUnavailable }} unavailable
+    - when: follows
+      evidence: "{{ rollout.summary }}"
     - when: blockers.size() > 0
       evidence: It waits for pod {{ blockers.map(p, p.metadata.name).brief(3) }}
     - each: abandoned.take(3)
@@ -105,6 +115,12 @@ spec:
       advice: If the new version is at fault, roll back.
     - when: broken && object.kind == "StatefulSet"
       advice: If the new version is at fault, roll back, then delete the broken pod, which a StatefulSet does not replace by itself.
+    - when: newVersionFails && rollout.undoFails != ""
+      evidence: "Going back one revision is not suggested: {{ rollout.undoFails }}"
+    - when: newVersionFails && rollout.undoFails != "" && rollout.worked && !rollout.onlyRestart && object.kind == "Deployment"
+      advice: >
+        Go back to the last revision that worked:
+        kubectl rollout undo deployment/{{ object.metadata.name }} -n {{ object.metadata.namespace }} --to-revision={{ rollout.baseline }}
   causedBy:
     - {rule: workload-cannot-create-pods, of: 'object.kind == "Deployment" ? object.children() : []'}
     - rule: workload-not-reconciled

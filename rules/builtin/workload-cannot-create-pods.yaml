@@ -89,6 +89,9 @@ spec:
   evidence:
     - why
   advice: The controller tries again by itself, but may wait up to 17 minutes.
+  notes:
+    - when: 'object.rollout().differences.size() > 0 && (reported ? failure.since : lastSuccess) < object.rollout().suspectUntil'
+      evidence: "{{ object.rollout().summary }}"
   affects:
     - 'service != null ? service.backend() : null'
   causedBy:

@@ -132,6 +132,12 @@ func (o Offer) Outcome() Note {
 			parts = append(parts, fmt.Sprintf("%d %s (%s).", len(fold.Names), fold.Label, text.Some(fold.Names, maxNames)))
 		}
 	}
+	// The differences are left out, since an image or a variable would not keep its spelling.
+	for _, target := range o.Targets[:min(len(o.Targets), maxNames)] {
+		if target.Rollback != nil {
+			parts = append(parts, fmt.Sprintf("The revision to go back to was %d for %s.", target.Rollback.Revision, target.Object))
+		}
+	}
 	// Trackers share no markup, so only characters that mean nothing in any of them stay.
 	detail := Inert(notInName.ReplaceAllString(strings.Join(parts, " "), "-"), maxDetail)
 	return Note{

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unstick-dev/unstick/actions/internal/receiver"
 	"github.com/unstick-dev/unstick/internal/testkit/slackfake"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -148,5 +149,15 @@ func TestSlackASnoozeShowsWhoAndKeepsNewProposalsBack(t *testing.T) {
 	o.Advance(time.Hour)
 	if o.reply("Proposal p2"); len(o.cardWith("").Buttons) != 2 {
 		t.Error("the card is still snoozed")
+	}
+}
+
+func TestSlackAndTicketsShowWhereAnUndoGoes(t *testing.T) {
+	o := newOffice(t, overHTTP, "")
+	p := o.proposal("p1", 1)
+	p.Targets[0].Rollback = &schemas.Rollback{Revision: 4, Differences: []string{"image of app from b to a", "variable MODE of app changed"}}
+	o.shows(o.offer(p).Content, "goes back to revision 4: image of app from b to a; variable MODE of app changed")
+	if note := (receiver.Offer{Proposal: *p}).Outcome(); !strings.Contains(note.Detail, "The revision to go back to was 4 for ") {
+		t.Errorf("a ticket is told %q", note.Detail)
 	}
 }

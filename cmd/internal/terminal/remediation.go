@@ -22,6 +22,9 @@ func (p *Printer) Proposals(proposals []schemas.Proposal, now time.Time) {
 		} else if proposal.InPlace() {
 			details = "still on the node; " + details
 		}
+		if len(proposal.Targets) == 1 && proposal.Targets[0].Rollback != nil {
+			details = fmt.Sprintf("to revision %d; %s", proposal.Targets[0].Rollback.Revision, details)
+		}
 		rows[i] = []string{proposal.ID, proposal.Cluster, proposal.Incident, outline.Action(proposal), outline.Targets(proposal), string(proposal.State), details}
 	}
 	p.list("No proposals.", []string{"ID", "CLUSTER", "INCIDENT", "ACTION", "TARGETS", "STATE", "DETAILS"}, rows)
@@ -32,6 +35,9 @@ func (p *Printer) Proposal(proposal schemas.Proposal) {
 	p.Heading(outline.Action(proposal) + " on " + outline.Targets(proposal))
 	for _, target := range proposal.Targets {
 		p.paragraph("  ", "", p.plain, target.Object.String()+", for "+target.Finding.Rule)
+		if rollback := outline.Rollback(target); rollback != "" {
+			p.paragraph("    ", "", p.plain, rollback)
+		}
 		for _, pod := range target.Pods {
 			p.paragraph("    ", "affects ", p.plain, pod.String())
 		}

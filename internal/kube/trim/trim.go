@@ -3,6 +3,7 @@
 // It goes by the names of fields, not by kind or path, because custom resources
 // hold containers under any name and at any depth. Messages in statuses and
 // events stay, as the evidence, but without the commands that they quote.
+// A ReplicaSet's template keeps a keyed mark of each value and command, which tells only whether it has changed.
 // Every text loses the credentials that can be recognised in it.
 package trim
 

@@ -15,6 +15,9 @@ type walker struct {
 	ours bool
 	// sharing says that annotations go by their names, as fields do.
 	sharing bool
+	// marking is set inside a template whose values leave marks.
+	marking bool
+	marker  marker
 }
 
 // value consumes the next value and reports whether it is to be kept. The caller takes back what is not.
@@ -66,7 +69,24 @@ func (w *walker) members(at place, depth int) error {
 		case inside == annotation && w.sharing:
 			inside = cmp.Or(secretPlace(unquote(name)), annotation)
 		}
-		keep, err := w.value(inside, depth)
+		if depth == 2 {
+			w.marking = string(name) == `"template"` && w.marker.applies()
+		}
+		var keep bool
+		switch {
+		case w.marking && inside == detail && string(name) == `"value"`:
+			keep, err = w.markedValue(w.out[first:])
+		case w.marking && inside == dropped && (string(name) == `"command"` || string(name) == `"args"`):
+			keep, err = w.markedList(string(name))
+		default:
+			keep, err = w.value(inside, depth)
+		}
+		if depth == 2 {
+			w.marking = false
+			if keep {
+				w.marker.note(w.out[start:])
+			}
+		}
 		// An API server writes apiVersion first, and tools that sort keys leave it before spec.
 		w.ours = w.ours || at == root && bytes.HasSuffix(w.out[start:], []byte(`"apiVersion":"unstick.dev/v1"`))
 		if err != nil {

@@ -42,6 +42,8 @@ spec:
       object.spec.hostNetwork ? [] :
         errors.filter(m, m.matches("probe failed.*dial tcp.*(no route to host|network is unreachable|i/o timeout|invalid argument)") &&
           (object.status.podIP == "" || m.contains(" " + object.status.podIP + ":") || m.contains("[" + object.status.podIP + "]")))
+    # The rollout that made it, if it is of its workload's newest revision.
+    rollout: object.rollout()
     # The start of a command that shows its logs.
     logs: '"kubectl logs " + object.metadata.name + " -n " + object.metadata.namespace'
 

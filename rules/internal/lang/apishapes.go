@@ -29,7 +29,7 @@ type apiShapes struct {
 	// anyBuiltin has the fields of every built-in kind; custom has typed metadata and admits anything else.
 	anyBuiltin, custom        *shape
 	event, condition, cluster *shape
-	shared                    *shape
+	shared, rollout           *shape
 	health, link, controller  *shape
 }
 
@@ -71,6 +71,7 @@ var api = sync.OnceValue(func() *apiShapes {
 	a.link.enums["state"] = []string{"found", "absent", "unseen"}
 	a.controller = a.named.union("k8s.Controller", []*shape{a.byKind["Deployment"], a.byKind["StatefulSet"]})
 	a.shared = a.addFields(a.named.define("unstick.Shared", map[string]*shape{}), reflect.TypeFor[Shared]())
+	a.rollout = a.addFields(a.named.define("unstick.Rollout", map[string]*shape{}), reflect.TypeFor[rollout]())
 	a.cluster = a.named.define("unstick.Cluster", map[string]*shape{"name": stringShape, "version": stringShape, "labels": mapOf(stringShape)})
 	return a
 })

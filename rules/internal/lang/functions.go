@@ -63,6 +63,8 @@ var methods = map[string]method{
 		on:    append([]string{"Node", "Namespace", "PersistentVolumeClaim", "PodDisruptionBudget", "Service"}, kinds.Workloads...),
 		reads: podOwners, arguments: []int{0, 1}, gives: manyOf("Pod"), call: pods,
 	},
+	// `o.rollout()` gives the last rollout of a workload, or of a pod of its newest revision, with revision, at, suspectUntil, baseline, worked, differences, onlyRestart, summary and undoFails.
+	"rollout": {on: podOwners, reads: podOwners, gives: func(*shape) *shape { return api().rollout }, call: rolloutOf},
 	// `o.backend()` gives one workload whose pod template a service selects, or else one such pod, or `null`. It is much cheaper than `pods()`.
 	"backend": {on: []string{"Service"}, reads: podOwners, gives: itself, call: joinOne((*mirror.Reader).Backend)},
 	// `o.budgets()` gives the disruption budgets that cover a pod.

@@ -42,10 +42,11 @@ type Scope struct {
 	Explaining bool
 
 	// packs may be nil, and guides remembers its answers.
-	packs   Packs
-	guides  map[string]*Guide
-	cluster ref.Val
-	packer  packed.Packer
+	packs    Packs
+	guides   map[string]*Guide
+	cluster  ref.Val
+	packer   packed.Packer
+	rollouts rolloutMemory
 	frame
 }
 

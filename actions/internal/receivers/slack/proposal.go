@@ -12,6 +12,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/unstick-dev/unstick/actions/internal/receiver"
+	"github.com/unstick-dev/unstick/internal/outline"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -29,6 +30,7 @@ const (
 	maxNamed     = 20
 	maxMentioned = 10
 	maxCommand   = 1000
+	maxRollback  = 1500
 )
 
 var (
@@ -61,7 +63,7 @@ func newProposal(o receiver.Offer, buttons bool) card {
 	c := card{notification: icon + " " + o.Headline()}
 	for named := maxNamed; ; named /= 2 {
 		c.blocks = []slack.Block{
-			richText(slices.Concat([]slack.RichTextElement{paragraph(bold(c.notification))}, targets(o, named), terms(o, named > 0), standing(o))...),
+			richText(slices.Concat([]slack.RichTextElement{paragraph(bold(c.notification))}, targets(o, named), rollbacks(o, named), terms(o, named > 0), standing(o))...),
 		}
 		footer := "Proposal " + receiver.Inert(o.ID, 64)
 		if o.State == schemas.ProposalOpen && o.Approvals > 0 {
@@ -115,6 +117,13 @@ func targets(o receiver.Offer, named int) (parts []slack.RichTextElement) {
 	}
 	if len(pods) > 0 && o.State.Active() {
 		parts = append(parts, paragraph(bold("Affects "+text.Count(len(pods), "pod")+": "), words(text.Some(pods, max(named/4, 1)))))
+	}
+	return parts
+}
+
+func rollbacks(o receiver.Offer, named int) (parts []slack.RichTextElement) {
+	for _, line := range outline.Rollbacks(o.Proposal, named) {
+		parts = append(parts, quote(receiver.Line(line, maxRollback)))
 	}
 	return parts
 }

@@ -91,6 +91,11 @@ func (g *Guard) assess(ctx context.Context, a *Assessment) (err error) {
 	if a.Target.Pin, err = a.action.Check(ctx, *s); err != nil {
 		return err
 	}
+	if a.action.Rollback != nil {
+		if a.Target.Rollback, err = a.action.Rollback(ctx, *s); err != nil {
+			return err
+		}
+	}
 	pods, err := a.action.Affected(ctx, *s)
 	if err != nil {
 		return err

@@ -149,7 +149,7 @@ func (r *round) consider(ctx context.Context, origin schemas.Target, s schemas.S
 	}
 	// What the bus says of the risk and the command is not believed.
 	if reverts == "" {
-		request := remedy.Request{Target: s.Target, With: s.With, Finalizers: a.Object.GetFinalizers()}
+		request := remedy.Request{Target: s.Target, With: s.With, Finalizers: a.Object.GetFinalizers(), Rollback: a.Target.Rollback}
 		if abandons := r.Guard.Policy.Abandons; abandons != nil {
 			request.Abandons = abandons(s.With["finalizer"])
 		}
