@@ -94,7 +94,10 @@ func rolloutOf(from *record, _ string, gives *shape) ref.Val {
 func (s *Scope) latestFor(asker, workload *mirror.Object) *latest {
 	work := func() *latest {
 		s.Reader.Examine(workload)
-		return mirror.Once(s.Reader, latestKey{workload, s.Now}, func() (*latest, bool) { return s.latestOf(workload), true })
+		return mirror.Once(s.Reader, latestKey{workload, s.Now}, func() (*latest, uint64) {
+			l := s.latestOf(workload)
+			return l, uint64(1 + l.pods + len(l.revisions))
+		})
 	}
 	if asker.Kind != "Pod" || s.Reader.Joined != nil {
 		l := work()
