@@ -320,6 +320,11 @@ spec:
                 summary:
                   description: Summary is one line about the finding. {{ }} holds CEL.
                   type: string
+                terminalWhen:
+                  description: TerminalWhen is a CEL expression that is true while waiting will
+                    not cure the trouble. `unstick why` and `unstick wait` then do not wait
+                    for `for`.
+                  type: string
                 unknownWhen:
                   description: UnknownWhen is a CEL expression that is true while the rule cannot
                     tell. A finding then neither opens nor ends.
