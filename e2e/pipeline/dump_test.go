@@ -28,7 +28,9 @@ func TestADumpCanBeCheckedAndHoldsNoPassword(t *testing.T) {
 	check := []string{"check", "-o", "json", "--config", writeFile(t, "unstick.yaml", impatient), "--at", "2100-01-01T00:00:00Z", "-f"}
 	stdout, _ := unstick(t, exitFound, append(check, writeFile(t, "dump.json", saved))...)
 	report := decode[schemas.Report](t, stdout)
-	found := slices.ContainsFunc(report.Incidents, func(i schemas.Incident) bool { return i.Findings[0].Object.Namespace == pods.namespace })
+	found := slices.ContainsFunc(report.Incidents, func(i schemas.Incident) bool {
+		return slices.ContainsFunc(i.Findings, func(f schemas.Finding) bool { return f.Object.Namespace == pods.namespace })
+	})
 	if !found || len(report.Warnings) > 0 {
 		t.Errorf("want the held pod, and no kind missing: %s", stdout)
 	}

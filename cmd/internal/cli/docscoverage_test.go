@@ -113,8 +113,8 @@ func TestDocsAndCodeNameRealPaths(t *testing.T) {
 	t.Parallel()
 	var named []string
 	for _, word := range strings.FieldsFunc(docsCode(t), func(r rune) bool { return strings.ContainsRune("` \n=", r) }) {
-		// To kubectl, deploy/unstick is a Deployment.
-		if match := pathInRepository.FindStringSubmatch(word); match != nil && !strings.HasPrefix(word, "deploy/unstick") {
+		// To kubectl, deploy/unstick and deploy/web are Deployments.
+		if match := pathInRepository.FindStringSubmatch(word); match != nil && !strings.HasPrefix(word, "deploy/unstick") && word != "deploy/web" {
 			named = append(named, match[1])
 		}
 	}
