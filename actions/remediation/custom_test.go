@@ -30,7 +30,7 @@ func (w *world) defineDatabase(clusterScoped bool) (definition ref) {
 	w.customRights = []rbacv1.PolicyRule{{APIGroups: []string{group}, Resources: []string{"databases"}, Verbs: []string{"get", "patch"}}}
 	w.step(0)
 	await.Until(w, "the kind to be found", func() bool {
-		_, err := w.admin().Discover(w.ctx, "Database." + group)
+		_, err := w.admin().Discover(w.ctx, "Database."+group)
 		return err == nil
 	})
 	return inspect.Ref(w.get(ref{APIVersion: "apiextensions.k8s.io/v1", Kind: "CustomResourceDefinition", Name: "databases." + group}))

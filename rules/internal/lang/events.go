@@ -27,7 +27,7 @@ func allEvents(optional bool) func(*record, string, *shape) ref.Val {
 // eventsOf does without Events that are not in view, if they are optional. While they are only out of date, it has no answer.
 func eventsOf(from *record, sieve *mirror.Sieve, optional bool) ref.Val {
 	found, repeats, err := from.scope.Reader.Events(from.object, sieve)
-	if unknown, is := errors.AsType[*mirror.Unknown](err); err != nil && !(optional && is && !unknown.Stale) {
+	if unknown, is := errors.AsType[*mirror.Unknown](err); err != nil && (!optional || !is || unknown.Stale) {
 		return types.WrapErr(err)
 	}
 	s, items := from.scope, make([]ref.Val, len(found))
