@@ -45,8 +45,10 @@ func (c *Client) Served(ctx context.Context, before Served) (Served, error) {
 	served := maps.Collect(maps.All(before))
 	maps.DeleteFunc(served, func(_ string, offer Offer) bool { return !slices.Contains(found.Failed, offer.resource.GroupVersion()) })
 	for _, offered := range found.Resources {
-		if watchable(offered) {
-			served[kinds.Name(offered.GroupVersion().String(), offered.Kind)] = Offer{offered.GroupVersionResource, offered.Namespaced, strings.Join(offered.ShortNames, " ")}
+		name := kinds.Name(offered.GroupVersion().String(), offered.Kind)
+		// A second group, as Events have, has other names for the fields.
+		if builtin, known := kinds.Builtin(name); watchable(offered) && (!known || builtin.Resource.Group == offered.Group) {
+			served[name] = Offer{offered.GroupVersionResource, offered.Namespaced, strings.Join(offered.ShortNames, " ")}
 		}
 	}
 	return served, nil

@@ -41,6 +41,8 @@ var onlyByName = slices.Concat(holdCredentials, []string{
 	"CSIStorageCapacity.storage.k8s.io", "ResourceSlice.resource.k8s.io", "CiliumEndpoint*.cilium.io", "CiliumIdentity.cilium.io",
 	"*Report.wgpolicyk8s.io", "*Report.openreports.io", "*Report*.kyverno.io", "*Report.aquasecurity.github.io",
 	"Image.image.openshift.io", "Project.project.openshift.io", "*.metrics.k8s.io",
+	// Every cluster has these, and nothing writes their status.
+	"PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io",
 	// unstick writes their status itself.
 	"*.unstick.dev",
 })
