@@ -13,8 +13,8 @@ import (
 
 // vocabulary is what a condition spells out.
 type vocabulary struct {
-	strings          []string
-	shared, affected bool
+	strings                    []string
+	shared, affected, findings bool
 }
 
 func vocabularyOf(checked *ast.AST) (v vocabulary) {
@@ -23,6 +23,7 @@ func vocabularyOf(checked *ast.AST) (v vocabulary) {
 			v.strings = append(v.strings, string(literal))
 		}
 		v.shared, v.affected = v.shared || isField(e, "shared"), v.affected || isField(e, "affected")
+		v.findings = v.findings || isField(e, "findings")
 	}
 	return v
 }
@@ -45,8 +46,14 @@ func (v vocabulary) parts(incident *schemas.Incident) iter.Seq[*schemas.Incident
 		t := treeOf(incident)
 		named := slices.ContainsFunc(incident.Findings, v.names)
 		for _, f := range incident.Findings[1:] {
-			gathered := f.Cause == nil || t.shared[*f.Cause]
-			if (f.Shared || gathered && !named) && !yield(t.alone(f)) {
+			if gathered := f.Cause == nil || t.shared[*f.Cause]; !f.Shared && (named || !gathered) {
+				continue
+			}
+			part := t.alone(f)
+			// An incident does not say which trouble a victim suffers from, so each is also tried with them all.
+			wide := *part
+			wide.Namespaces, wide.Workloads = incident.Namespaces, incident.Workloads
+			if !yield(part) || v.findings && !yield(&wide) {
 				return
 			}
 		}

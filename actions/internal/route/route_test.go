@@ -311,3 +311,22 @@ func TestACriticalSharedCauseIsNotLostBelowAMilderRoot(t *testing.T) {
 		t.Error("a silence on the root does not cover what is no worse")
 	}
 }
+
+func TestARouteOnALostNodesVictimsHearsOfItsZone(t *testing.T) {
+	zone := schemas.Finding{Rule: "zone-lost", Shared: true, Object: schemas.ObjectRef{Kind: "Zone", Name: "a"}}
+	incident := schemas.Incident{
+		Findings:   []schemas.Finding{zone, {Rule: "node-not-ready", Object: schemas.ObjectRef{Kind: "Node", Name: "n1"}, Cause: new(nameOf(zone))}},
+		Namespaces: []schemas.Scope{{Name: "prod", Affected: true}},
+		Workloads:  []schemas.Scope{{Namespace: "prod", Name: "web", Affected: true}},
+	}
+	for about, want := range map[string]bool{
+		`incident.namespaces.exists(n, n.name == "prod")`: true,
+		`incident.workloads.exists(w, w.affected)`:        true,
+		`incident.namespaces.exists(n, n.name == "dev")`:  false,
+	} {
+		when, _ := compile(`incident.findings[0].rule == "node-not-ready" && ` + about)
+		if got, err := when.mayHold(&incident); got != want || err != nil {
+			t.Errorf("%s: got %v, %v", about, got, err)
+		}
+	}
+}
