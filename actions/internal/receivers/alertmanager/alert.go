@@ -168,12 +168,13 @@ func (m *memo) empty() bool { return m.Firing == nil && len(m.Ended) == 0 }
 
 // describe raises the severity only when that is news, so not while a silence holds, and never lowers it.
 func (m *memo) describe(d *receiver.Delivery, view receiver.View) {
-	// A shared cause that gets worse may have left its first namespace.
-	spread := d.Has(receiver.NoteWorse) && len(d.Incident.Findings) > 0 && d.Incident.Findings[0].Shared
+	findings := d.Incident.Findings
+	// Whoever routes or silences a namespace in Alertmanager must not keep a shared cause that has spread beyond it.
+	spread := m.Subject.Namespace != "" && d.Silence == nil && len(findings) > 0 && findings[0].Shared &&
+		receiver.Inert(namespaceOf(findings), maxLabel) != m.Subject.Namespace
 	if m.Subject.Name == "" || d.Has(receiver.NoteCause) || spread {
 		m.Subject = subject{Name: "unstick-digest", Severity: cmp.Or(m.Subject.Severity, view.Severity)}
-		if !d.Digest && len(d.Incident.Findings) > 0 {
-			findings := d.Incident.Findings
+		if !d.Digest && len(findings) > 0 {
 			m.Subject.Name, m.Subject.Namespace = receiver.Inert(findings[0].Rule, maxLabel), receiver.Inert(namespaceOf(findings), maxLabel)
 		}
 	}
