@@ -54,8 +54,7 @@ func (e *Engine) askAffects(w *watch) (objects []*mirror.Object, answered bool) 
 		return nil, false
 	}
 	// Whoever sees only one namespace should still learn that a lost node has its pods.
-	e.scope.Reader.Partly = e.store.Sees("Pod", "") != nil
-	defer func() { e.scope.Reader.Partly = false }()
+	defer e.partly()()
 	for n, expr := range w.rule.Affects {
 		some, err := expr.Objects(e.scope)
 		switch failed := (&failure{field: fmt.Sprintf("affects[%d]", n), err: err}); {
@@ -69,6 +68,12 @@ func (e *Engine) askAffects(w *watch) (objects []*mirror.Object, answered bool) 
 		}
 	}
 	return objects, true
+}
+
+// partly lets the namespaces in view stand for the cluster. It is for answers that only gather and route findings, and vouch for nothing.
+func (e *Engine) partly() (end func()) {
+	e.scope.Reader.Partly = e.store.Sees("Pod", "") != nil
+	return func() { e.scope.Reader.Partly = false }
 }
 
 // touches reports whether a finding is in a namespace, or affects something there.

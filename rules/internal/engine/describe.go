@@ -156,8 +156,9 @@ func (d *describer) causes() []candidates {
 			}
 			continue
 		case cause.Of != nil:
-			objects, err = cause.Of.Objects(d.scope)
-			d.ok("causedBy", err)
+			if objects, err = cause.Of.Objects(d.scope); !d.ok("causedBy", err) {
+				objects = d.foundPartly(cause.Of)
+			}
 		default:
 			objects = slices.Clone(d.lineage)
 			if name := d.object.Doc.Get("spec", "nodeName").Text(); name != "" {
@@ -171,6 +172,15 @@ func (d *describer) causes() []candidates {
 		}
 	}
 	return all
+}
+
+// foundPartly looks for causes in the namespaces that are in view. The rule's names keep nothing of such an answer.
+func (d *describer) foundPartly(causes *lang.Expr) (objects []*mirror.Object) {
+	defer d.partly()()
+	if d.scope.Reader.Partly {
+		d.scope.Borrow(d.rule.Env, func() { objects, _ = causes.Objects(d.scope) })
+	}
+	return objects
 }
 
 // candidatesFor puts the built-in rules first for a cause that names none. They tell what stops

@@ -83,6 +83,17 @@ func (w *world) restart(objects ...string) {
 
 func (w *world) see(exceptions map[string]schemas.KindState) { w.SetView(viewOf(w.set, exceptions)) }
 
+// seeOnlyShop gives the view of `check -n shop`, which has the nodes too.
+func (w *world) seeOnlyShop() {
+	view := viewOf(w.set, nil)
+	for n, kind := range view.Kinds {
+		if kind.Kind != "Node" {
+			view.Kinds[n].Namespaces = []string{"shop"}
+		}
+	}
+	w.SetView(view)
+}
+
 func pack(object string) packed.Value {
 	documents, problems := yamlfile.Parse("object", []byte(object))
 	if problems != nil {

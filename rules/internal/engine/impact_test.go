@@ -306,13 +306,7 @@ func TestTheImpactAgreesWithAFreshCount(t *testing.T) {
 
 func TestANodesVictimsAreFoundInTheOneNamespaceInView(t *testing.T) {
 	w := newWorld(t, strandsRule)
-	view := viewOf(w.set, nil)
-	for n, kind := range view.Kinds {
-		if kind.Kind != "Node" {
-			view.Kinds[n].Namespaces = []string{"shop"}
-		}
-	}
-	w.SetView(view)
+	w.seeOnlyShop()
 	w.put(slices.Concat(twoNodes, web(1, "lost ready"))...)
 	w.run(0)
 	if got, elsewhere := impactsOf(w.IncidentsIn("shop")), w.IncidentsIn("pay"); got != "lost: web 0/1" || len(elsewhere) > 0 {

@@ -85,6 +85,7 @@ func (e *Engine) evaluateKey(rule *ruleset.Rule, object *mirror.Object) {
 }
 
 func (e *Engine) keyOf(rule *ruleset.Rule, object *mirror.Object) (key string, cannotTell bool, failed *failure) {
+	defer e.partly()()
 	e.scope.Reader.Without = ""
 	if e.scope.Begin(rule.Env, object, e.now); object.Gone() || rule.Mismatch(object) != "" {
 		return "", false, nil

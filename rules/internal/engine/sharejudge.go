@@ -93,6 +93,7 @@ func (j *shareJudge) evaluate(troubles []sharer, ask func(*describer)) {
 	object := troubles[n].object
 	d := describer{Engine: j.Engine, rule: j.variant(object), object: object}
 	j.share.rule, j.share.object = j.rule, object
+	defer j.partly()()
 	j.scope.Reader.Without = ""
 	j.scope.Begin(j.rule.Env, object, j.now)
 	j.scope.Share(census(j.share.name.key, troubles))

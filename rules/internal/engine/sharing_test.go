@@ -222,3 +222,21 @@ func TestACircleIsToldWholeThoughASharedCauseStandsInIt(t *testing.T) {
 		t.Errorf("the loop is told as %q", got)
 	}
 }
+
+func TestTroublesAreGatheredThoughOnlyOneNamespaceIsInView(t *testing.T) {
+	w := newWorld(t, lostRule, stuckRule, `crowd: {match: {kinds: [Pod]}, when: 'object.node().pods().size() >= 2', summary: crowded,
+  shares: {kind: Crowd, rules: [stuck], key: 'object.node().pods()[0].spec.nodeName'}}`)
+	w.seeOnlyShop()
+	w.regain("n1")
+	w.put(pod("p1", "n1", "x", w.ago(time.Hour)), pod("p2", "n1", "y", w.ago(time.Hour)))
+	w.pass(0, "#1 crowd/n1 stuck/p1 stuck/p2")
+}
+
+func TestACauseOnTheSameNodeIsFoundThoughOnlyOneNamespaceIsInView(t *testing.T) {
+	w := newWorld(t, lostRule, strings.Replace(stuckRule, "causedBy: [{rule: lost}]",
+		`let: {plugins: 'object.node().pods().filter(p, p != object && p.metadata.name == "cni")'}, causedBy: [{of: plugins}]`, 1))
+	w.seeOnlyShop()
+	w.regain("n1")
+	w.put(pod("app", "n1", "x", w.ago(time.Hour)), pod("cni", "n1", "y", w.ago(time.Hour)))
+	w.pass(0, "#1 stuck/cni stuck/app")
+}
