@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/unstick-dev/unstick/internal/text"
+	"github.com/unstick-dev/unstick/rules"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -16,7 +17,7 @@ import (
 type Source interface {
 	Check(ctx context.Context, namespace string) (schemas.Report, error)
 	Why(ctx context.Context, object, namespace string) (schemas.Answer, error)
-	Preflight(ctx context.Context, nodes []string, selector string) (schemas.Preflight, error)
+	Preflight(ctx context.Context, drain rules.Drain) (schemas.Preflight, error)
 }
 
 const instructions = "unstick says what is stuck in one Kubernetes cluster, and why. Its tools only read. " + notice
@@ -33,6 +34,9 @@ type whyInput struct {
 type preflightInput struct {
 	Nodes    []string `json:"nodes,omitempty" jsonschema:"the nodes that would be drained together; leave both out to judge each node alone"`
 	Selector string   `json:"selector,omitempty" jsonschema:"chooses those nodes by their labels instead, such as pool=blue"`
+
+	Force              bool `json:"force,omitempty" jsonschema:"judges a drain with --force, which may delete pods that have no controller"`
+	DeleteEmptyDirData bool `json:"deleteEmptyDirData,omitempty" jsonschema:"judges a drain with --delete-emptydir-data, which may lose what is in an emptyDir"`
 }
 
 // Serve answers requests until its input ends.
@@ -52,7 +56,7 @@ func Serve(ctx context.Context, version string, source Source, in io.Reader, out
 		})
 	addTool(server, turn, "preflight", "Says what would block or slow a drain of some nodes, whose it is, and the cure. It drains nothing.",
 		func(ctx context.Context, in preflightInput) (result[preflightData], error) {
-			found, err := source.Preflight(ctx, in.Nodes, in.Selector)
+			found, err := source.Preflight(ctx, rules.Drain(in))
 			return surveyed(found), err
 		})
 	return server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}})

@@ -72,10 +72,10 @@ func (a assisted) Why(ctx context.Context, object, namespace string) (schemas.An
 	return a.flags.why(cmd, object)
 }
 
-func (a assisted) Preflight(ctx context.Context, nodes []string, selector string) (schemas.Preflight, error) {
+func (a assisted) Preflight(ctx context.Context, drain rules.Drain) (schemas.Preflight, error) {
 	cmd, err := a.enter(ctx, "")
 	if err != nil {
 		return schemas.Preflight{}, err
 	}
-	return a.flags.preflight(cmd, rules.Drain{Nodes: nodes, Selector: selector})
+	return a.flags.preflight(cmd, drain)
 }
