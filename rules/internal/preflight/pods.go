@@ -68,7 +68,8 @@ func (s *survey) needs(flag string, given bool) schemas.DrainEffect {
 	return schemas.EffectNeedsFlag
 }
 
-// judgeDaemon looks for the DaemonSet as kubectl drain does: in the group apps, whatever group the pod names.
+// judgeDaemon looks for the DaemonSet as kubectl drain long did: in the group apps, whatever group the pod names.
+// A newer kubectl evicts the pods of another group unasked, but which one will run is not known.
 func (s *survey) judgeDaemon(pod *mirror.Object) {
 	s.reader.Reset()
 	key := mirror.Key{Kind: "DaemonSet", Namespace: pod.Namespace, Name: mirror.TopKey(objects{pod}).Name}
@@ -78,7 +79,7 @@ func (s *survey) judgeDaemon(pod *mirror.Object) {
 	}
 	s.meetIn(pod, s.needs("--force", s.Force), schemas.ObstacleNoController, func(workload string) wording {
 		return wording{
-			summary: "kubectl drain would not find " + workload + ", which is gone or of another API group",
+			summary: "kubectl drain may not find " + workload + ", which is gone or of another API group",
 			advice:  "To evict its pods all the same, give --force here and to kubectl drain.",
 		}
 	})
