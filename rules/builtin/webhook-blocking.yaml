@@ -27,8 +27,10 @@ spec:
       shared.namespaces.size() == 1 ? "namespace " + shared.namespaces[0] : string(shared.namespaces.size()) + " namespaces"
     stopped: 'custom ? "Changes are refused" : "Pods cannot be created"'
   when: shared.owners >= 2
-  # A controller that tries again may take the error out of the status meanwhile.
-  unknownWhen: custom && why == "" && object.health().state == "progressing"
+  # A controller that tries again may take the error out of the status meanwhile. One that takes long has got past the webhook.
+  unknownWhen: >
+    custom && why == "" && object.health().state == "progressing" &&
+    !olderThan([object.metadata.creationTimestamp, object.health().since].max(), "15m")
   criticalWhen: shared.namespaces.size() >= 3 || "kube-system" in shared.namespaces
   summary: "{{ stopped }} in {{ where }}: webhook {{ shared.key }} does not answer"
   cases:

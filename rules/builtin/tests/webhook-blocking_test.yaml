@@ -169,6 +169,8 @@ spec:
       expect:
         - {rule: webhook-blocking, object: Webhook/webhook.cert-manager.io}
       incidents: 1
+    - after: 2h
+      expect: []
 ---
 apiVersion: unstick.dev/v1
 kind: RuleTest

@@ -50,8 +50,9 @@ func (e *Engine) judgeShare(s *share, troubles []sharer, below []*finding) {
 		}
 		s.holds = s.holds || enough
 	}
-	// Nothing ends for lack of an answer.
-	s.holds = s.holds || len(j.failures) > 0 || slices.ContainsFunc(s.taken, func(t sharer) bool { return t.frozen })
+	// Nothing ends for lack of an answer, though one owner's trouble needs none to stand alone.
+	s.holds = s.holds || len(j.failures) > 0 ||
+		slices.ContainsFunc(s.taken, func(t sharer) bool { return t.frozen || t.undecided && t.family != s.taken[0].family })
 	if slices.ContainsFunc(s.taken, sharer.fires) {
 		j.describe()
 	}
