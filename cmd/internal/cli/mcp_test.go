@@ -83,9 +83,10 @@ func TestAnAssistantCallsEachTool(t *testing.T) {
 
 func TestAnAssistantCanJudgeADrainThatAcceptsALoss(t *testing.T) {
 	t.Parallel()
-	session := connect(t, "-f", writeFile(t, "dump.yaml", `{apiVersion: v1, kind: List, items: [
-{apiVersion: v1, kind: Node, metadata: {name: n1}, status: {conditions: [{type: Ready, status: "True"}]}},
-{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: shop}, spec: {nodeName: n1, volumes: [{name: v, emptyDir: {}}]}, status: {phase: Running}}]}`))
+	session := connect(t, "-f", writeFile(t, "dump.yaml", `---
+{apiVersion: v1, kind: Node, metadata: {name: n1}, status: {conditions: [{type: Ready, status: "True"}]}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: shop}, spec: {nodeName: n1, volumes: [{name: v, emptyDir: {}}]}, status: {phase: Running}}`))
 	for _, both := range []bool{false, true} {
 		if verdict, data := call(t, session, "preflight", map[string]any{"force": true, "deleteEmptyDirData": both}); (verdict == "blocked") == both || verdict == "error" {
 			t.Errorf("with both flags %v: got %s: %s", both, verdict, data)

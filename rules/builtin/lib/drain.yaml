@@ -45,7 +45,8 @@ spec:
     # The unfinished pods of DaemonSets. `kubectl drain` asks for --ignore-daemonsets.
     daemons: >
       object.pods().filter(pod,
-        !(pod.status.phase in ["Succeeded", "Failed"]) && pod.metadata.ownerReferences.exists(owner, owner.kind == "DaemonSet" && owner.controller))
+        !(pod.status.phase in ["Succeeded", "Failed"]) &&
+        pod.metadata.ownerReferences.exists(owner, owner.kind == "DaemonSet" && owner.controller))
 
     # The pods that the eviction API refuses: they have two budgets, or one that allows no disruption or is out of date.
     # A pod that is not Ready may go all the same, if the budget always allows that, or requires some healthy pods and has them.
