@@ -29,6 +29,11 @@ func withoutAssignments(text []byte) []byte {
 func secretValue(text []byte, sign int) (from, to int) {
 	unspaced := bytes.TrimRight(text[:sign], " ")
 	before := bytes.TrimRight(unspaced, `"'\`)
+	// Ruby and PHP print a map with arrows.
+	arrow := bytes.HasPrefix(text[sign:], []byte("=>"))
+	if arrow {
+		before = bytes.TrimSuffix(before, []byte("]"))
+	}
 	start := len(before)
 	for start > 0 && isNameByte(before[start-1]) {
 		start--
@@ -47,8 +52,10 @@ func secretValue(text []byte, sign int) (from, to int) {
 		kind = secret // A variable holds the secret itself more often than its name.
 	}
 
-	from = sign + 1
-	if (text[sign] == ':' || spaced) && bytes.HasPrefix(text[from:], []byte(" ")) {
+	if from = sign + 1; arrow {
+		from++
+	}
+	if (text[sign] == ':' || spaced || arrow) && bytes.HasPrefix(text[from:], []byte(" ")) {
 		from++
 	}
 	switch {
@@ -73,10 +80,27 @@ func secretValue(text []byte, sign int) (from, to int) {
 	indent := bytes.TrimRight(before, " -")
 	ownLine := (hasAnySuffix(indent, "\n") || len(indent) == 0 && to < len(text)) && from > sign+1 && (quote != "" || to == len(text) || text[to] == '\n')
 	isPath := bytes.HasPrefix(value, []byte("/")) && !looksGenerated(value)
+	if ownLine && quote == "" && slices.Contains([]string{"|", "|-", "|+", ">", ">-", ">+"}, string(value)) {
+		return from, to + blockLength(text[to:], len(before)-len(indent))
+	}
 	if ownLine || kind == password && (quote != "" || hasDigitAndLetter(value) && !isPath) || kind == secret && looksGenerated(value) {
 		return from, to
 	}
 	return 0, 0
+}
+
+// blockLength measures the lines of a YAML block, which are indented further than its name.
+func blockLength(text []byte, indent int) (length int) {
+	read := 0
+	for line := range bytes.Lines(text) {
+		if read += len(line); len(bytes.TrimSpace(line)) == 0 {
+			continue
+		} else if len(line)-len(bytes.TrimLeft(line, " ")) <= indent {
+			break
+		}
+		length = len(bytes.TrimSuffix(text[:read], []byte("\n")))
+	}
+	return length
 }
 
 // isFlag recognises a value that only says whether there is a credential.

@@ -44,6 +44,9 @@ var texts = []string{
 	`line 3: password = "«hunter 2»", token = «hunter2» and {"apiKey" : "«hunter2»"} map[db-password:«hunter2»]`,
 	`JWT_SECRET=«hunter2» SECRET_KEY=«hunter» CREDENTIALS=/keys/a.json`,
 	`'mysql --password «hunter2»' and 'join --token «abcdef.0123»' returned 1`,
+	`{"password"=>"«hunter 2»", :api_key=>"«hunter»", 'token' => '«hunter»'} [db_pass] => «hunter»`,
+	`<user>app</user><dbPassword>«hunter 2»</dbPassword>`,
+	"db:\n  - password: «|-\n      hunter\n\n      two»\n    host: db\ntoken: «>\n hunter»",
 	"cannot parse «" + pemKey + "» as a certificate",
 	"cut off: «" + pemKey[:50] + "»",
 	"«" + base64.StdEncoding.EncodeToString([]byte(pemKey)) + "»",
@@ -62,6 +65,7 @@ var texts = []string{
 	`Back-off pulling image "ltb/self-service-password:1.5.2-alpine", image "reset-password:v1" and a/get-token:9f86d081884c7d659a2f`,
 	`Get "http://reset-password:8080/healthz": EOF; User "system:serviceaccount:reset-password:web1" cannot list pods`,
 	`cannot read password: /run/secrets/db1 is missing; useSecret=True; --password is required; failed rule: self.token == other`,
+	`usage: login <user> <password> [<host>]; {"user"=>"app", "password"=>true}`,
 	`rpc error: code = Unknown desc = exit code=1 pass=3 fail=0`,
 	base64.StdEncoding.EncodeToString([]byte("-----BEGIN CERTIFICATE-----\n" + strings.Repeat("A", 64))),
 }

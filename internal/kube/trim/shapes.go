@@ -37,6 +37,7 @@ var shapes = []shape{
 	{"/webhookb2/", regexp.MustCompile(`(\.office\.com/webhookb2/)[\w@/-]+()`)},
 	{"telegram.org/", regexp.MustCompile(`(api\.telegram\.org/bot)[0-9]+:[\w-]+()`)},
 	{"password ", flagValue}, {"token ", flagValue},
+	{"assword>", regexp.MustCompile(`(<[\w:.-]*[Pp]assword>)[^<\n]+(</)`)},
 	{"uthoriz", regexp.MustCompile(`(uthorization\\?["']?[:=] ?\[?\\?["']?(?i:basic|bearer|token|apikey) +)[\w.~+/:-]+=*()`)},
 	{"earer ", bearerToken},
 	// The connection strings of MySQL in Go, and of Oracle in Java.
