@@ -19,15 +19,18 @@ const (
 )
 
 // keyRemains matches what the scrubber cannot know for a key: the rest of one that began
-// before the text, a line of nothing but base64, and PEM in base64 within a line.
+// before the text, lines of nothing but base64 with the short one that ends them, and PEM in base64 within a line.
 var keyRemains = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s:\A.*-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----)|(?m:^ *[A-Za-z0-9+/]{60,}=*$)|LS0tLS1CRUdJTi[A-Za-z0-9+/=]*`)
+	const digit = `[A-Za-z0-9+/]`
+	const long, short = ` *` + digit + `{60,}=*$`, ` *(?:` + digit + `{2}[A-Za-z0-9+/=]{2})+$`
+	return regexp.MustCompile(`(?s:\A.*-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----)|(?m:^` + long + `(?:\n` + long + `)*(?:\n` + short + `)?)|LS0tLS1CRUdJTi` + digit + `*=*`)
 })
 
 // lastLines scrubs after colours are gone, which could split a name from its value, and before anything is cut, which could disguise a credential.
 func lastLines(printed string) []string {
 	var plain strings.Builder
-	for line := range strings.Lines(printed) {
+	// A progress bar ends its lines with a carriage return, and what went wrong comes after them all.
+	for line := range strings.FieldsFuncSeq(printed, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if line = text.Indented(ansi.Strip(strings.ToValidUTF8(line, "\uFFFD"))); line != "" {
 			plain.WriteString("\n" + line)
 		}

@@ -25,6 +25,8 @@ func TestCredentialsAreTakenOut(t *testing.T) {
 		"a key with no end":         "-----BEGIN RSA PRIVATE KEY-----\n" + body + "hunter2",
 		"a key with no beginning":   body + "hunter2==\n-----END EC PRIVATE KEY-----",
 		"the middle of a key":       body,
+		"base64 with a short end":   body + "hunter2=\n",
+		"a block of YAML":           "db:\n  password: |\n    hunter\n  host: db",
 		"a key with prefixed lines": "I0101 -----BEGIN PRIVATE KEY-----\nI0101 hunter2\nI0101 -----END PRIVATE KEY-----",
 		"an encoded key":            "tls.key is LS0tLS1CRUdJTiBQUklWQVRFIEtFWS0tLS0thunter2== and invalid",
 	} {
@@ -43,6 +45,13 @@ func TestTheLastLinesStayReadable(t *testing.T) {
 	got := lastLines(printed.String())
 	if want := []string{"line 99", "…", "panic: invalid token: expired", "    main.go:12 +0x1d"}; len(got) != maxLines || !slices.Equal(got[maxLines-4:], want) {
 		t.Errorf("got %q, want %d lines that end in %q", got, maxLines, want)
+	}
+}
+
+func TestAProgressBarHidesNoLastWords(t *testing.T) {
+	got := lastLines(strings.Repeat("downloading 50%\r", 100) + "disk full\r\n")
+	if last := got[len(got)-1]; last != "disk full" {
+		t.Errorf("the last line is %q", last)
 	}
 }
 

@@ -97,11 +97,22 @@ func (r *Reader) read(ctx context.Context, log schemas.Log) (schemas.LogTail, er
 			return schemas.LogTail{}, err
 		} else if isApology(printed) {
 			return schemas.LogTail{}, errors.New("its node no longer has the log of that run")
-		} else if len(printed) < bytesRead {
-			return schemas.LogTail{Lines: lastLines(string(printed)), Ended: ended}, nil
+		} else if whole := wholeLines(printed, request.Lines); len(printed) < bytesRead && (len(whole) > 0 || len(printed) == 0) {
+			return schemas.LogTail{Lines: lastLines(string(whole)), Ended: ended}, nil
 		}
 	}
 	return schemas.LogTail{}, errors.New("its last lines are too long to read")
+}
+
+// wholeLines leaves out a first line that may lack its start, and with that the name that gives a credential away.
+// A runtime stores a long line in pieces, and the kubelet counts each piece as one of the lines that were asked for.
+func wholeLines(printed []byte, asked int) []byte {
+	const smallestPiece = 8 << 10
+	if bytes.Count(printed, []byte("\n"))+1+len(printed)/smallestPiece < asked {
+		return printed
+	}
+	_, rest, _ := bytes.Cut(printed, []byte("\n"))
+	return rest
 }
 
 func chooseRun(pod *core.Pod, log schemas.Log) (previous, ended bool, err error) {
@@ -124,6 +135,6 @@ func chooseRun(pod *core.Pod, log schemas.Log) (previous, ended bool, err error)
 // isApology recognises the errors that a kubelet sends in place of a log, once it has answered 200.
 func isApology(printed []byte) bool {
 	return !bytes.Contains(printed, []byte("\n")) && slices.ContainsFunc(
-		[]string{"unable to retrieve container logs for ", "failed to try resolving symlinks in path ", "failed to open log file "},
+		[]string{"unable to retrieve container logs for ", "failed to try resolving symlinks in path ", "failed to open log file ", "failed to get parse function: "},
 		func(start string) bool { return bytes.HasPrefix(printed, []byte(start)) })
 }

@@ -92,6 +92,11 @@ func (s scene) runs(t *testing.T) {
 	restarted.Running = true
 	s.expect(t, restarted, "[latest] false")
 	s.expect(t, s.crashed(t, strings.Repeat(strings.Repeat("word ", 1000)+"\n", 200)+"the end"), "the end] true")
+	// The last 20 pieces of this log begin between a name and its value.
+	const piece = 16 << 10
+	long := strings.Repeat(" ", 20*piece-len("password=")) + "password=hunter2" + strings.Repeat(" ", 4*piece) + "\n"
+	s.expect(t, s.crashed(t, long+"first\n"+strings.Repeat("more\n", maxLines-6)), "[first more")
+	s.expect(t, s.crashed(t, ""), "[] true ")
 }
 
 func (s scene) problems(t *testing.T) {

@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -9,7 +10,6 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -74,8 +74,13 @@ func (l *Logs) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if most, err := strconv.Atoi(query.Get("tailLines")); err == nil {
-		lines := slices.Collect(strings.Lines(text))
-		text = strings.Join(lines[max(len(lines)-most, 0):], "")
+		// containerd stores a longer line as several.
+		const longestLine = 16 << 10
+		var lines [][]byte
+		for line := range bytes.Lines([]byte(text)) {
+			lines = slices.AppendSeq(lines, slices.Chunk(line, longestLine))
+		}
+		text = string(slices.Concat(lines[max(len(lines)-most, 0):]...))
 	}
 	if most, err := strconv.Atoi(query.Get("limitBytes")); err == nil {
 		text = text[:min(len(text), most)]
