@@ -74,9 +74,10 @@ func (l crashingLab) listOnly(t *testing.T, name string) *lab.Account {
 
 func (l crashingLab) atAPrompt(t *testing.T) {
 	check := []string{"check", "--kubeconfig", l.Kubeconfig, "--config", writeFile(t, "unstick.yaml", crashesAtOnce)}
+	ci := "true"
 	inTerminal := func(args ...string) string {
 		cmd := command(t, args...)
-		cmd.Env = append(cmd.Env, "TERM=dumb")
+		cmd.Env = append(cmd.Env, "TERM=dumb", "CI="+ci)
 		terminal, err := pty.Start(cmd)
 		must(t, err)
 		defer terminal.Close()
@@ -85,7 +86,9 @@ func (l crashingLab) atAPrompt(t *testing.T) {
 		return string(shown)
 	}
 	piped, _ := unstick(t, exitFound, check...)
-	for _, shown := range []string{piped, inTerminal(append(check, "--no-logs")...), inTerminal(append(check, "-o", "json")...)} {
+	inCI := inTerminal(check...)
+	ci = ""
+	for _, shown := range []string{piped, inCI, inTerminal(append(check, "--no-logs")...), inTerminal(append(check, "-o", "json")...)} {
 		if !strings.Contains(shown, "keeps crashing") || l.kubelet.Requests.Load() > 0 {
 			t.Fatalf("a log was read unasked, or nothing was found:\n%s", shown)
 		}

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"os"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/unstick-dev/unstick/cmd/internal/terminal"
@@ -22,7 +25,9 @@ func (f *tailFlags) wanted(cmd *cobra.Command, output format) bool {
 	if cmd.Flags().Changed("logs") {
 		return f.on
 	}
-	return !f.off && output == formatText && terminal.Attended(cmd.OutOrStdout())
+	// Several CI systems give a job a terminal, and publish all that it prints.
+	inCI := !slices.Contains([]string{"", "0", "false"}, os.Getenv("CI"))
+	return !f.off && !inCI && output == formatText && terminal.Attended(cmd.OutOrStdout())
 }
 
 // addTails reads the logs that a report names, if they are wanted. Whatever goes wrong is a note in the report.
