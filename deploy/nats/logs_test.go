@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/unstick-dev/unstick/internal/bus/tails"
 	"github.com/unstick-dev/unstick/internal/testkit/await"
+	"github.com/unstick-dev/unstick/schemas"
 )
 
 func TestOnlyTheActionWorkersMayAskForLogs(t *testing.T) {
@@ -31,4 +33,31 @@ func TestOnlyTheActionWorkersMayAskForLogs(t *testing.T) {
 	operator := s.dial(t, "operator")
 	must(t, operator.Publish(tails.Subject("prod"), nil))
 	await.Until(t, "the operator to be refused", func() bool { return errors.Is(operator.LastError(), nats.ErrPermissionViolation) })
+}
+
+func TestTheOperatorOverhearsNoLog(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	collector, operator := s.dial(t, "collector-prod"), s.dial(t, "operator")
+	_, err := collector.Subscribe(tails.Filter, func(m *nats.Msg) { _ = m.Respond([]byte(`{"lines":["last words"]}`)) })
+	must(t, errors.Join(err, collector.Flush()))
+	heard, err := operator.SubscribeSync(">")
+	must(t, errors.Join(err, operator.Flush()))
+
+	if tail, err := tails.Ask(t.Context(), s.admin, "prod", schemas.Log{}); err != nil || tail.Lines[0] != "last words" {
+		t.Fatalf("the answer is %v, %v", tail, err)
+	}
+	must(t, s.admin.Conn().Publish("end", nil))
+	for {
+		message, err := heard.NextMsgWithContext(t.Context())
+		if must(t, err); message.Subject == "end" {
+			break
+		} else if bytes.Contains(message.Data, []byte("last words")) {
+			t.Errorf("the operator heard the log on %s", message.Subject)
+		}
+	}
+	// A listener would also make a cluster with no collector seem to hang.
+	if _, err := tails.Ask(t.Context(), s.admin, "staging", schemas.Log{}); !errors.Is(err, nats.ErrNoResponders) {
+		t.Errorf("with no collector: %v", err)
+	}
 }

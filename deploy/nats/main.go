@@ -75,15 +75,15 @@ func writeHost(out *strings.Builder, guests []guest, names []string) {
 	fmt.Fprintf(out, "  %s {\n    jetstream: enabled\n    users: [\n", host)
 	for _, user := range []string{"actions", "operator"} {
 		fmt.Fprintf(out, "      {%s, permissions: {publish: {deny: [\n", login(user))
-		denied := deniedToHosts
+		denied, unheard := deniedToHosts, ""
 		if user == "operator" {
 			// People read logs with their own rights in Kubernetes.
-			denied = append(slices.Clip(denied), tails.Filter)
+			denied, unheard = append(slices.Clip(denied), tails.Filter), fmt.Sprintf(", subscribe: {deny: [%q, %q]}", tails.Filter, tails.Answers)
 		}
 		for _, subject := range denied {
 			fmt.Fprintf(out, "        %q\n", subject)
 		}
-		fmt.Fprint(out, "      ]}}}\n")
+		fmt.Fprintf(out, "      ]}%s}}\n", unheard)
 	}
 	fmt.Fprintf(out, "      {%s}\n    ]\n    exports: [\n", login("admin"))
 	for _, subject := range exported {

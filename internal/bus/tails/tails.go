@@ -4,6 +4,7 @@ package tails
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"sync"
 
@@ -16,7 +17,10 @@ import (
 const (
 	prefix = "unstick.logs."
 	// Filter matches the subject of every cluster.
-	Filter = prefix + "*"
+	Filter       = prefix + "*"
+	answerPrefix = nats.InboxPrefix + "logs."
+	// Answers matches the subjects that the lines come back on.
+	Answers = answerPrefix + "*"
 	// maxAtOnce bounds the requests that one collector works on.
 	maxAtOnce = 32
 )
@@ -30,7 +34,16 @@ func Ask(ctx context.Context, b *bus.Bus, cluster string, log schemas.Log) (tail
 	if err != nil {
 		return nil, err
 	}
-	reply, err := b.Conn().RequestWithContext(ctx, Subject(cluster), question)
+	// The connection's usual inbox could not be kept from the account's other users.
+	inbox, err := b.Conn().SubscribeSync(answerPrefix + rand.Text())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = inbox.Unsubscribe() }()
+	if err := b.Conn().PublishRequest(Subject(cluster), inbox.Subject, question); err != nil {
+		return nil, err
+	}
+	reply, err := inbox.NextMsgWithContext(ctx)
 	if err != nil {
 		return nil, err
 	}
