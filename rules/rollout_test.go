@@ -68,6 +68,7 @@ func TestFindingsSayWhatChanged(t *testing.T) {
  status: {observedGeneration: 2, desiredNumberScheduled: 2, updatedNumberScheduled: 1}}`
 	const rolledOut = "Revision 2 was rolled out at 2026-01-31T11:00:00Z. "
 	const byPods = "Revision b was rolled out at or before 2026-01-31T11:00:00Z"
+	unmarked := strings.NewReplacer(", value: hunter2", "")
 	const unseen = ". The values of variables and the commands could not be compared"
 
 	for name, c := range map[string]struct {
@@ -116,6 +117,14 @@ func TestFindingsSayWhatChanged(t *testing.T) {
 		"marks of two collectors": {
 			[]string{stuck, replicaSet(1, "700h", strings.Replace(oldApp, "hunter2", "…0123456789abcdef", 1), ""), replicaSet(2, "1h", restarted, ""), bad("r2", oldApp)},
 			rolledOut + "Changed since revision 1: the time of the last restart" + unseen, "suggested",
+		},
+		"a dump of an earlier release has no marks": {
+			[]string{stuck, replicaSet(1, "700h", unmarked.Replace(oldApp), ""), replicaSet(2, "1h", unmarked.Replace(restarted), ""), bad("r2", oldApp)},
+			rolledOut + "Changed since revision 1: the time of the last restart" + unseen, "suggested",
+		},
+		"only one revision has marks": {
+			[]string{stuck, replicaSet(1, "700h", unmarked.Replace(oldApp), ""), replicaSet(2, "1h", strings.Replace(newApp, "env:", "args: [a], env:", 1), ""), bad("r2", newApp)},
+			rolledOut + "Changed since revision 1: " + changed + unseen, "suggested",
 		},
 		"a restart may hide a DaemonSet's changed value": {
 			[]string{daemonSet, old("DaemonSet/a", readyFor("600h")), strings.Replace(bad("DaemonSet/b", oldApp), "labels:", "annotations: {kubectl.kubernetes.io/restartedAt: now}, labels:", 1)},

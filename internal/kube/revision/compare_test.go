@@ -85,7 +85,7 @@ func TestTwoPodsOfOneTemplateDoNotDiffer(t *testing.T) {
  affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, values: [n%[1]d]}]}]}}},
  volumes: [{name: kube-api-access-%[1]d}, {name: data, persistentVolumeClaim: {claimName: data-db-%[1]d}}],
  containers: [{name: app, volumeMounts: [{name: kube-api-access-%[1]d}]}]}`, i, RestartAnnotation), true)
-		Generalize(pods[i])
+		generalize(pods[i])
 	}
 	if change := Compare(pods[0], pods[1]); !change.OnlyRestart() {
 		t.Errorf("got %+v", change)

@@ -1,16 +1,50 @@
 package revision
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/unstick-dev/unstick/internal/kube/trim"
 )
 
-// Generalize makes a pod's metadata and spec stand for its template, by taking out what is that one pod's alone.
+// CompareTrimmed is Compare for the JSON of two trimmed templates, or of two pods that stand for theirs. It reports whether it could read both.
+func CompareTrimmed(from, to []byte, pods bool) (Change, bool) {
+	// Pods have no marks, and each process that reads a cluster has its own.
+	partial := pods || !trim.MarksCompare(from, to) || lacksMarks(from) || lacksMarks(to)
+	var templates [2]corev1.PodTemplateSpec
+	for i, data := range [][]byte{from, to} {
+		if partial {
+			data = trim.Unmark(data)
+		}
+		if json.Unmarshal(data, &templates[i]) != nil {
+			return Change{}, false
+		} else if pods {
+			generalize(&templates[i])
+		}
+	}
+	change := Compare(&templates[0], &templates[1])
+	change.Partial = partial
+	return change, true
+}
+
+// lacksMarks recognises a template whose values were taken out with nothing in their place, as in a dump of an earlier release.
+func lacksMarks(data []byte) bool {
+	var template corev1.PodTemplateSpec
+	if trim.HasMarks(data) || json.Unmarshal(data, &template) != nil {
+		return false
+	}
+	return slices.ContainsFunc(slices.Concat(template.Spec.InitContainers, template.Spec.Containers), func(c corev1.Container) bool {
+		return slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.ValueFrom == nil })
+	})
+}
+
+// generalize makes a pod's metadata and spec stand for its template, by taking out what is that one pod's alone.
 // Admission has changed a pod, so the result can be compared only with another pod.
-func Generalize(pod *corev1.PodTemplateSpec) {
+func generalize(pod *corev1.PodTemplateSpec) {
 	// Networks and meshes annotate each pod. Charts put the checksum of a ConfigMap there.
 	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { return key != RestartAnnotation && !strings.Contains(key, "checksum") })
 	pod.Labels = nil

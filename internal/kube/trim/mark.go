@@ -106,5 +106,10 @@ func MarksCompare(a, b []byte) bool {
 	return first == nil || second == nil || bytes.Equal(first[1], second[1])
 }
 
-// Unmark makes all the marks in a piece of JSON alike.
-func Unmark(data []byte) []byte { return markText.ReplaceAllLiteral(data, []byte(`"`+hidden+`"`)) }
+// HasMarks reports whether a piece of JSON has any.
+func HasMarks(data []byte) bool { return markText.Match(data) }
+
+// Unmark makes a piece of JSON read as it would with no marks.
+func Unmark(data []byte) []byte {
+	return bytes.ReplaceAll(markText.ReplaceAllLiteral(data, []byte("null")), []byte(":[null]"), []byte(":null"))
+}

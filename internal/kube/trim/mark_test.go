@@ -45,7 +45,7 @@ func TestMarksAreOnlyInTheTemplatesOfADeployment(t *testing.T) {
 	const container = `"args":[ "p\u0077" ],"command":[],"env":[{"name":"A","value":"pw"},{"name":"B","value":""},{"name":"C","value":"…pw"}]`
 	marked := replicaSetWith(t, "shop", "web", container)
 	const want = `{"metadata":{"namespace":"shop","ownerReferences":[{"kind":"Deployment","name":"web"}]},` +
-		`"spec":{"template":{"containers":[{"args":["…"],"env":[{"name":"A","value":"…"},{"name":"B"},{"name":"C","value":"…"}]}]}}}`
+		`"spec":{"template":{"containers":[{"args":null,"env":[{"name":"A","value":null},{"name":"B"},{"name":"C","value":null}]}]}}}`
 	if string(Unmark(marked)) != want {
 		t.Errorf("got %s", marked)
 	}

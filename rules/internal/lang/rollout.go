@@ -7,11 +7,9 @@ import (
 	"time"
 
 	"github.com/google/cel-go/common/types/ref"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/unstick-dev/unstick/internal/instant"
 	"github.com/unstick-dev/unstick/internal/kube/revision"
-	"github.com/unstick-dev/unstick/internal/kube/trim"
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
 	"github.com/unstick-dev/unstick/rules/internal/packed"
 )
@@ -219,22 +217,9 @@ func (s *Scope) compare(from, to *seenRevision) (change revision.Change, compare
 		}
 		written[i], _ = json.Marshal(map[string]any{"metadata": t.metadata.Native(), "spec": t.spec.Native()})
 	}
-	// Pods have no marks, and a collector that has just started has not yet renewed them all.
-	partial := to.set == nil || !trim.MarksCompare(written[0], written[1])
-	var decoded [2]corev1.PodTemplateSpec
-	for i, data := range written {
-		if partial {
-			data = trim.Unmark(data)
-		}
-		if json.Unmarshal(data, &decoded[i]) != nil {
-			return change, false
-		}
-		if to.set == nil {
-			revision.Generalize(&decoded[i])
-		}
+	if change, compared = revision.CompareTrimmed(written[0], written[1], to.set == nil); !compared {
+		return change, false
 	}
-	change = revision.Compare(&decoded[0], &decoded[1])
-	change.Partial = partial
 	remember(&s.rollouts.compared, key, change)
 	return change, true
 }
