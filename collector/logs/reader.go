@@ -97,7 +97,8 @@ func (r *Reader) read(ctx context.Context, log schemas.Log) (schemas.LogTail, er
 			return schemas.LogTail{}, err
 		} else if isApology(printed) {
 			return schemas.LogTail{}, errors.New("its node no longer has the log of that run")
-		} else if whole := wholeLines(printed, request.Lines); len(printed) < bytesRead && (len(whole) > 0 || len(printed) == 0) {
+		}
+		if whole := wholeLines(printed, request.Lines); len(printed) < bytesRead && (len(whole) > 0 || len(printed) == 0) {
 			return schemas.LogTail{Lines: lastLines(string(whole)), Ended: ended}, nil
 		}
 	}
