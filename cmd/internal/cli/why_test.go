@@ -76,17 +76,23 @@ func TestWhyReachesTheRootThatCheckGivesFromWhatItAsksFor(t *testing.T) {
 		report, err := check.Report(summary.View, at)
 		must(t, err)
 		for _, incident := range report.Incidents {
-			symptom := incident.Findings[len(incident.Findings)-1]
-			root := symptom
-			for _, f := range slices.Backward(incident.Findings) {
-				if root.Cause != nil && *root.Cause == (schemas.Cause{Rule: f.Rule, Object: f.Object}) {
-					root = f
+			asked := map[string]bool{}
+			for _, symptom := range slices.Backward(incident.Findings) {
+				// A shared cause is no object to ask about.
+				if asked[symptom.Rule] || symptom.Object.APIVersion == "unstick.dev/v1" {
+					continue
 				}
-			}
-			ref := symptom.Object
-			answer := askLazily(t, set, objects, summary.View, at, selection.Selection{Kind: kinds.Name(ref.APIVersion, ref.Kind), Namespace: ref.Namespace, Name: ref.Name})
-			if answer.Verdict != schemas.VerdictStuck || answer.Incidents[0].Findings[0].Summary != root.Summary || answer.Path[len(answer.Path)-1].Object != root.Object {
-				t.Errorf("%s: %s is %s, by way of %+v; want %q", name, ref, answer.Verdict, answer.Path, root.Summary)
+				root, ref := symptom, symptom.Object
+				for _, f := range slices.Backward(incident.Findings) {
+					if root.Cause != nil && *root.Cause == (schemas.Cause{Rule: f.Rule, Object: f.Object}) {
+						root = f
+					}
+				}
+				asked[symptom.Rule] = true
+				answer := askLazily(t, set, objects, summary.View, at, selection.Selection{Kind: kinds.Name(ref.APIVersion, ref.Kind), Namespace: ref.Namespace, Name: ref.Name})
+				if answer.Verdict != schemas.VerdictStuck || answer.Incidents[0].Findings[0].Summary != root.Summary || answer.Path[len(answer.Path)-1].Object != root.Object {
+					t.Errorf("%s: %s is %s, by way of %+v; want %q", name, ref, answer.Verdict, answer.Path, root.Summary)
+				}
 			}
 		}
 		for _, object := range objects {
