@@ -62,6 +62,14 @@ func (x *Excerpt) Resolve(written selection.Selection) (selection.Selection, err
 	return written, err
 }
 
+// Lacks gives nil if the cluster is known to have no such kind, and so none of its objects.
+func (x *Excerpt) Lacks(ctx context.Context, kind string) error {
+	if err := x.client.Lacks(ctx, kind); err != nil {
+		return x.client.Explain(err)
+	}
+	return nil
+}
+
 // Kinds gives a word for each kind that can be asked about.
 func (x *Excerpt) Kinds() []string { return x.served.Words() }
 

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/unstick-dev/unstick/collector/internal/kube"
 	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/kube/kinds"
 	"github.com/unstick-dev/unstick/internal/kube/selection"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -17,8 +20,11 @@ const retryPart = time.Second
 // part is one selection. What it has can be trusted while trouble is nil.
 type part struct {
 	objects map[objectName][]byte
-	trouble error
-	stop    func()
+	// troubleThen is the trouble that it had when Each last gave its objects.
+	trouble, troubleThen error
+	stop                 func()
+	// watched says that the server has once accepted its watch. It belongs to the goroutine that watches.
+	watched bool
 }
 
 type objectName struct{ namespace, name string }
@@ -51,9 +57,10 @@ func (x *Excerpt) list(ctx context.Context, s selection.Selection, how reading, 
 		resource.Keep(s)
 		end, err = resource.List(ctx, func(object []byte) error { return keepIn(objects, object) }, func() {})
 	}
+	err = x.doubt(ctx, how, p, err)
 	x.update(func() {
 		// The objects of a kind that is no longer served are known to be gone.
-		if p.trouble = err; err == nil || refusalIn(err) != nil && refusalIn(err).State == schemas.KindNotServed {
+		if p.trouble = err; err == nil || unserved(err) {
 			p.objects = objects
 		}
 	})
@@ -61,6 +68,22 @@ func (x *Excerpt) list(ctx context.Context, s selection.Selection, how reading, 
 		return nil, end
 	}
 	return resource, end
+}
+
+func unserved(err error) bool {
+	return refusalIn(err) != nil && refusalIn(err).State == schemas.KindNotServed
+}
+
+// doubt takes for a passing failure what may only look like a refusal.
+func (x *Excerpt) doubt(ctx context.Context, how reading, p *part, err error) error {
+	switch refusal := refusalIn(err); {
+	case unserved(err) && (how.offer != kube.Offer{} || !kinds.Custom(how.kind)):
+		// Its objects would count as deleted.
+		return cmp.Or(x.client.Lacks(ctx, how.kind), err)
+	case refusal != nil && !unserved(err) && !refusal.OverLimit && p.watched:
+		return apierrors.NewServiceUnavailable("you are not allowed to read " + how.kind + " objects any more, as happens while a server starts")
+	}
+	return err
 }
 
 func keepIn(objects map[objectName][]byte, object []byte) error {
@@ -73,7 +96,10 @@ func (x *Excerpt) watch(ctx context.Context, s selection.Selection, how reading,
 	for {
 		if resource != nil {
 			err := resource.Watch(ctx, from, kube.Changes{
-				Opened: func() error { return nil },
+				Opened: func() error {
+					p.watched = true
+					return nil
+				},
 				Put: func(object []byte) (err error) {
 					x.update(func() { err = keepIn(p.objects, object) })
 					return err
@@ -83,7 +109,8 @@ func (x *Excerpt) watch(ctx context.Context, s selection.Selection, how reading,
 					return nil
 				},
 			})
-			x.update(func() { p.trouble = cmp.Or(err, ctx.Err()) })
+			err = cmp.Or(x.doubt(ctx, how, p, err), ctx.Err())
+			x.update(func() { p.trouble = err })
 		}
 		select {
 		case <-ctx.Done():

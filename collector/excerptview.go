@@ -19,6 +19,7 @@ func (x *Excerpt) Each(each func(object []byte) error) (schemas.View, error) {
 	byKind := map[string][]selection.Selection{}
 	for _, s := range slices.SortedFunc(maps.Keys(x.parts), selection.Compare) {
 		byKind[s.Kind] = append(byKind[s.Kind], s)
+		x.parts[s].troubleThen = x.parts[s].trouble
 	}
 	for _, kind := range slices.Sorted(maps.Keys(readings)) {
 		view.Kinds = append(view.Kinds, x.viewOf(readings[kind], byKind[kind]))
@@ -61,14 +62,14 @@ func (x *Excerpt) viewOf(how reading, selections []selection.Selection) schemas.
 	return view
 }
 
-// Trouble says why a selection that was added cannot be trusted now, or gives nil. A kind that is not served has no objects.
+// Trouble says why what Each last gave of a selection cannot be trusted, or gives nil. A kind that is not served has no objects.
 func (x *Excerpt) Trouble(s selection.Selection) error {
 	x.guard.Lock()
 	defer x.guard.Unlock()
 	var trouble error = &kube.Refusal{Reason: "no rule reads " + text.Line(s.Kind) + " objects"}
 	for _, holder := range slices.Backward(append([]selection.Selection{s}, s.Wider()...)) {
 		if p := x.parts[holder]; p != nil {
-			if trouble = p.trouble; trouble == nil || refusalIn(trouble) != nil && refusalIn(trouble).State == schemas.KindNotServed {
+			if trouble = p.troubleThen; trouble == nil || unserved(trouble) {
 				return nil
 			}
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/unstick-dev/unstick/internal/kube/discovery"
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
+	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -52,6 +53,19 @@ func (c *Client) Served(ctx context.Context, before Served) (Served, error) {
 		}
 	}
 	return served, nil
+}
+
+// Lacks gives nil only if the server itself says that it has no such kind. A 404 may be a proxy's, and a group may be down.
+func (c *Client) Lacks(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(c.quiet(ctx), optionalTimeout)
+	defer cancel()
+	found, err := discovery.All(ctx, c.plain)
+	kind := kinds.Split(name)
+	if slices.ContainsFunc(found.Failed, func(version schema.GroupVersion) bool { return version.Group == kind.Group }) ||
+		slices.ContainsFunc(found.Resources, func(r discovery.Resource) bool { return r.Group == kind.Group && strings.EqualFold(r.Kind, kind.Kind) }) {
+		return apierrors.NewServiceUnavailable("it gives no " + text.Line(name) + " objects, though it may have some")
+	}
+	return err
 }
 
 func watchable(offered discovery.Resource) bool {
