@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
 	"github.com/unstick-dev/unstick/internal/kube/selection"
 	"github.com/unstick-dev/unstick/internal/text"
+	"github.com/unstick-dev/unstick/rules/internal/engine"
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -104,14 +107,24 @@ func (c *Check) selected(reader *mirror.Reader, subject selection.Selection, lit
 		if !selector.Matches(has) {
 			continue
 		}
-		if object.Kind == "Pod" && !literal {
-			// A CronJob is never done, but its run is.
-			owners := slices.DeleteFunc(reader.Lineage(object), func(o *mirror.Object) bool { return o.Kind == "CronJob" || o.Kind == "Node" })
-			object = owners[len(owners)-1]
+		if !literal {
+			object = engine.WorkloadOf(reader, object)
 		}
-		found = append(found, object)
+		if literal || !superseded(reader, object) {
+			found = append(found, object)
+		}
 	}
 	return found
+}
+
+// superseded reports whether an object is a run of a CronJob that has made a newer one.
+func superseded(reader *mirror.Reader, run *mirror.Object) bool {
+	created := func(o *mirror.Object) time.Time { return o.Doc.Get("metadata", "creationTimestamp").Time() }
+	owners := reader.Lineage(run)
+	return len(owners) > 1 && owners[1].Kind == "CronJob" &&
+		slices.ContainsFunc(reader.Owned(owners[1]), func(other *mirror.Object) bool {
+			return cmp.Or(created(other).Compare(created(run)), other.Compare(run.Key)) > 0
+		})
 }
 
 // Locate finds an object among those that were added.
@@ -151,7 +164,7 @@ func (c *Check) locate(written string) (*mirror.Object, error) {
 		hint := "check its kind, its name and -n"
 		if closest := selection.Suggest(wanted.Name, names); closest != "" {
 			hint = "did you mean " + closest + "?"
-		} else if closest := text.Closest(strings.ToLower(wanted.Kind), others); closest != "" && names == nil {
+		} else if closest := selection.Suggest(strings.ToLower(wanted.Kind), others); closest != "" && names == nil {
 			hint = "did you mean " + closest + "/" + wanted.Name + "?"
 		}
 		return nil, fmt.Errorf("there is no %s in view; %s", written, hint)
@@ -167,6 +180,15 @@ func spelledAs(kind, word string) bool {
 	}
 	parts := kinds.Split(kind)
 	plural, singular := apimeta.UnsafeGuessKindToResource(parts.WithVersion(""))
-	name, group, qualified := strings.Cut(strings.ToLower(word), ".")
-	return slices.Contains([]string{singular.Resource, plural.Resource, singular.Resource + "s"}, name) && (!qualified || group == parts.Group)
+	names := []string{singular.Resource, plural.Resource, singular.Resource + "s"}
+	if builtin, known := kinds.Builtin(kind); known {
+		names = append(names, builtin.Aliases...)
+	} else if kind == kinds.Definition {
+		names = append(names, "crd", "crds")
+	}
+	name, group, _ := strings.Cut(strings.ToLower(word), ".")
+	return slices.Contains(names, name) && strings.HasPrefix(parts.Group, apiVersion.ReplaceAllString(group, ""))
 }
+
+// apiVersion may stand before a group, of which kubectl also takes only the start.
+var apiVersion = regexp.MustCompile(`^v\d+((alpha|beta)\d+)?(\.|$)`)

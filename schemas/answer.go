@@ -14,7 +14,7 @@ const (
 type Answer struct {
 	Report
 	Object ObjectRef `json:"object"`
-	// Workload is the top-level owner of a pod that has one.
+	// Workload is what makes the replacement of a pod, if anything does.
 	Workload *ObjectRef `json:"workload,omitempty"`
 	// Verdict is absent when unstick cannot tell.
 	Verdict Verdict `json:"verdict,omitempty" jsonschema:"enum=well,enum=progressing,enum=stuck"`
@@ -24,6 +24,8 @@ type Answer struct {
 	Ready bool `json:"ready"`
 	// Failed says that it has ended in failure, as a Job can.
 	Failed bool `json:"failed,omitempty"`
+	// Deleting says that its deletion has been asked for.
+	Deleting bool `json:"deleting,omitempty"`
 	// Path leads from the object, through what it owns and waits for, to the cause. It is empty if there is no trouble.
 	Path []Waypoint `json:"path"`
 }

@@ -18,9 +18,9 @@ spec:
     why: failing[0].state.waiting.message
     missingSecret: why.find('secret "[^"]+" not found').find('"[^"]+"').replace('"', "")
   when: pod.containersUnready && failing.size() > 0
-  # A busy runtime catches up, and an operator may be about to write the Secret.
+  # A busy runtime or kubelet catches up, and an operator may be about to write the Secret.
   terminalWhen: >
-    !why.matches("is reserved for|already in use|deadline exceeded") &&
+    !why.matches("is reserved for|already in use|deadline exceeded|failed to sync .* cache") &&
     object.writersOf(missingSecret).all(writer, writer.health().state == "failed")
   since: pod.startingSince
   sinceIsProgress: true

@@ -51,9 +51,10 @@ spec:
   when: '!has(object.metadata.deletionTimestamp) && short && (reported || refused)'
   # A quota often refuses one pod until another has finished.
   normalWhen: '!reported && why.contains("quota") && !olderThan(lastSuccess, "5m")'
-  # A webhook may be starting, and a pod that ends gives its quota back.
+  # A webhook may be starting, a busy server catches up, and a pod that ends gives its quota back.
   terminalWhen: >
-    !unanswered && !(why.contains("exceeded quota") && known("Pod") &&
+    !unanswered && !why.matches("etcdserver: |timed out|Timeout: |[Tt]oo many requests|cannot be fulfilled|status unknown for quota") &&
+    !(why.contains("exceeded quota") && known("Pod") &&
       (object.kind == "Job" && status.active > 0 || object.workload().pods("Terminating").size() > 0))
   since: 'reported ? failure.since : [lastSuccess, refusals.map(e, e.first).min()].max()'
   sinceIsProgress: true

@@ -20,13 +20,10 @@ func Parse(written, namespace string) (Selection, error) {
 	return Selection{Kind: parts[0], Namespace: namespace, Name: parts[len(parts)-1]}, nil
 }
 
-// Suggest gives the name that one may be a slip for, or the start of, or "".
+// Suggest gives the name that one may be the start of, or a slip for, or "".
 func Suggest(name string, names []string) string {
-	if closest := text.Closest(name, names); closest != "" {
-		return closest
-	}
 	if begun := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return !strings.HasPrefix(other, name) }); len(begun) > 0 {
 		return slices.Min(begun)
 	}
-	return ""
+	return text.Closest(name, names)
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -18,29 +19,43 @@ func (e *Engine) answer(t *trail) schemas.Answer {
 		Report: schemas.Report{At: e.now, Objects: e.Objects(), Incidents: e.incidentsOf(found), Pending: e.pendingAmong(waiting), Warnings: []string{}},
 		Object: subject.Ref(), Verdict: own.verdict, Status: text.Clip(text.Line(own.words), maxSummary), Path: []schemas.Waypoint{},
 	}
-	if subject.Kind == "Pod" {
-		if owners := slices.DeleteFunc(e.scope.Reader.Lineage(subject), func(o *mirror.Object) bool { return o.Kind == "CronJob" || o.Kind == "Node" }); len(owners) > 1 {
-			answer.Workload = new(owners[len(owners)-1].Ref())
-		}
+	answer.Deleting = deleting(subject)
+	if workload := WorkloadOf(e.scope.Reader, subject); workload != subject {
+		answer.Workload = new(workload.Ref())
 	}
 	// No fix is right for what may be about to start.
 	for n := range answer.Pending {
 		answer.Pending[n].Advice = ""
 	}
-	troubles := func(w *watch) bool {
-		return w.object == subject && w.rule.Spec.Severity != schemas.SeverityInfo && (w.troubled() || w.failure != nil)
+	// Where only the rules can tell, one that holds or has no answer keeps it from being ready.
+	var holding, mute *watch
+	for _, w := range e.watches[subject] {
+		switch {
+		case !own.byRules, w.rule.Spec.Severity == schemas.SeverityInfo:
+		case w.troubled():
+			holding = w
+		case w.failure != nil:
+			mute = w
+		}
 	}
 	terminal := slices.ContainsFunc(found, func(f *finding) bool { return f.report.Terminal })
-	answer.Ready = own.verdict == schemas.VerdictWell && !own.paused && !terminal && !(own.byRules && slices.ContainsFunc(e.watches[subject], troubles))
+	answer.Ready = own.verdict == schemas.VerdictWell && !own.paused && !terminal && holding == nil && mute == nil
+	broken := e.brokenOn(t)
+	if e.inquiry.outlook {
+		broken = cmp.Or(broken, mute)
+	}
 	answer.Failed = own.verdict == schemas.VerdictStuck
 	var last *mirror.Object
-	switch broken := e.brokenOn(t); {
+	switch {
 	case len(found) > 0:
 		answer.Verdict, last = schemas.VerdictStuck, found[0].object
 	case len(answer.Pending) > 0 && !answer.Failed:
 		answer.Verdict, last = schemas.VerdictProgressing, e.store.Get(mirror.KeyOf(answer.Pending[0].Object))
+	case holding != nil:
+		// By the cluster's clock, which is ahead, it has begun.
+		answer.Verdict, last = schemas.VerdictProgressing, subject
 	case own.verdict == schemas.VerdictWell && broken != nil:
-		answer.Verdict, answer.Status = "", "rule "+broken.rule.Name+" has no answer for "+broken.object.String()
+		answer.Verdict, answer.Status = "", text.Clip(text.Line("rule "+broken.rule.Name+" has no answer for "+broken.object.String()+": "+broken.failure.err.Error()), maxSummary)
 	}
 	if own.byRules && last != nil {
 		answer.Status = e.saysOf(subject)

@@ -76,7 +76,7 @@ func (t *trail) add(object, from *mirror.Object) bool {
 	return true
 }
 
-// descend asks every rule of a subject and of all that it owns.
+// descend asks every rule of a subject and of all that it owns or is served by.
 func (e *Engine) descend(subject *mirror.Object) *trail {
 	t := &trail{from: map[*mirror.Object]*mirror.Object{}}
 	t.add(subject, nil)
@@ -84,8 +84,14 @@ func (e *Engine) descend(subject *mirror.Object) *trail {
 		owner := t.objects[n]
 		e.include("", owner)
 		for _, child := range e.scope.Reader.Owned(owner) {
-			if !e.inquiry.outlook || isCurrent(child, owner) {
+			if !e.inquiry.outlook || isCurrent(e.scope.Reader, child, owner) {
 				t.add(child, owner)
+			}
+		}
+		// What serves it may be old pods, whose troubles say nothing of what is to come.
+		if !e.inquiry.outlook {
+			for _, server := range serversOf(e.scope.Reader, owner) {
+				t.add(server, owner)
 			}
 		}
 	}

@@ -2,11 +2,15 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
+	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/rules/internal/convention"
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
 	"github.com/unstick-dev/unstick/schemas"
@@ -14,6 +18,11 @@ import (
 
 // provenAfter is how long a container with no readiness probe must have run. Until it exits, even one that cannot work is Ready.
 const provenAfter = 5 * time.Second
+
+// answeredAfter is how long a controller gets to write the first status of a custom resource that may have one.
+const answeredAfter = 30 * time.Second
+
+const nothingWrong = "no rule finds anything wrong with it"
 
 // readiness is whether an object has become what its newest spec asks for. With no verdict, its status cannot be read.
 type readiness struct {
@@ -27,6 +36,10 @@ func wellAs(format string, args ...any) readiness {
 	return readiness{verdict: schemas.VerdictWell, words: fmt.Sprintf(format, args...)}
 }
 
+func ruledWell(words string) readiness {
+	return readiness{verdict: schemas.VerdictWell, words: words, byRules: true}
+}
+
 func underWay(format string, args ...any) readiness {
 	return readiness{verdict: schemas.VerdictProgressing, words: fmt.Sprintf(format, args...)}
 }
@@ -36,7 +49,8 @@ func failedAs(words string) readiness { return readiness{verdict: schemas.Verdic
 func (e *Engine) readinessOf(object *mirror.Object) readiness {
 	status := object.Doc.Get("status")
 	switch phase := status.Get("phase").Text(); {
-	case object.Doc.Get("metadata", "deletionTimestamp").Exists():
+	// A Job is often deleted the moment that it ends.
+	case deleting(object) && (object.Kind != "Job" || jobReadiness(object).verdict == schemas.VerdictProgressing):
 		return underWay("it is being deleted")
 	case selfContained(object.Kind), intermediate(object.Kind):
 		return e.rolloutOf(object)
@@ -47,7 +61,11 @@ func (e *Engine) readinessOf(object *mirror.Object) readiness {
 	case object.Kind == "Node" && conditionOf(object, "Ready") != "True":
 		return underWay("it is not Ready")
 	case object.Kind == "Node":
-		return readiness{verdict: schemas.VerdictWell, words: "it is Ready", byRules: true}
+		return ruledWell("it is Ready")
+	case object.Kind == "Service":
+		return e.serviceReadiness(object)
+	case object.Kind == "APIService" && conditionOf(object, "Available") != "True":
+		return underWay("it is not Available")
 	case object.Kind == "PersistentVolumeClaim" && phase != "Bound", object.Kind == "PersistentVolume" && phase == "Pending":
 		return underWay("it is %s", cmp.Or(phase, "Pending"))
 	case object.Kind == "PersistentVolume" && phase == "Failed":
@@ -55,7 +73,11 @@ func (e *Engine) readinessOf(object *mirror.Object) readiness {
 	case kinds.Custom(object.Kind):
 		return e.customReadiness(object)
 	}
-	return readiness{verdict: schemas.VerdictWell, words: "no rule finds anything wrong with it", byRules: true}
+	return ruledWell(nothingWrong)
+}
+
+func deleting(object *mirror.Object) bool {
+	return object.Doc.Get("metadata", "deletionTimestamp").Exists()
 }
 
 // rolloutOf waits for what `kubectl rollout status` does, and also counts the pods, since a status can be out of date.
@@ -70,8 +92,8 @@ func (e *Engine) rolloutOf(workload *mirror.Object) readiness {
 	case workload.Kind == "StatefulSet" && !status.Get("availableReplicas").Exists():
 		available = number("readyReplicas")
 	}
-	if intermediate(workload.Kind) || spec.Get("updateStrategy", "type").Text() == "OnDelete" {
-		toUpdate = 0
+	if intermediate(workload.Kind) {
+		updated = desired
 	}
 	if counted := e.measure(e.scope.Reader, workload); counted.desired > 0 {
 		available = min(available, counted.available)
@@ -81,18 +103,33 @@ func (e *Engine) rolloutOf(workload *mirror.Object) readiness {
 		return underWay("its controller has not seen its latest change")
 	case updated < toUpdate && spec.Get("paused").True():
 		return readiness{verdict: schemas.VerdictProgressing, words: fmt.Sprintf("it is paused, with %d of %d pods updated", updated, desired), paused: true}
+	case updated < toUpdate && spec.Get("updateStrategy", "type").Text() == "OnDelete":
+		return underWay("%d of %d pods are updated, and under its OnDelete strategy the rest stay until they are deleted", updated, desired)
 	case updated < toUpdate:
 		return underWay("%d of %d pods are updated, and %d available", updated, desired, available)
 	case available < desired:
 		return underWay("%d of %d pods are available", available, desired)
+	case present > desired && updated == desired && workload.Kind == "Deployment":
+		return underWay("it still has %s", text.Count(present-desired, "old pod"))
 	case present > desired:
 		return underWay("it has %d pods, and wants %d", present, desired)
 	}
-	pods, _ := e.scope.Reader.Pods(workload, "Running")
-	if slices.ContainsFunc(pods, e.unproven) {
+	pods, err := e.scope.Reader.Pods(workload, "Running")
+	well := wellAs("%d of %d pods are up to date and available", available, desired)
+	switch unknown, unseen := errors.AsType[*mirror.Unknown](err); {
+	case unseen && unknown.Stale:
+		return readiness{words: err.Error()}
+	case slices.ContainsFunc(pods, e.unproven):
 		return underWay("a pod that has no readiness probe has only just started")
+	case desired == 0:
+		return wellAs("it is meant to have no pods")
+	case updated < desired:
+		well = wellAs("%d of %d pods are available, and %d up to date, as its partition asks", available, desired, updated)
 	}
-	return wellAs("%d of %d pods are up to date and available", available, desired)
+	if err != nil {
+		well.words += ", by its status alone: " + err.Error()
+	}
+	return well
 }
 
 func observed(workload *mirror.Object) bool {
@@ -119,16 +156,18 @@ func jobReadiness(job *mirror.Object) readiness {
 func (e *Engine) podReadiness(pod *mirror.Object) readiness {
 	status := pod.Doc.Get("status")
 	switch phase := status.Get("phase").Text(); {
-	case phase == "Succeeded":
-		return wellAs("it has succeeded")
-	case phase == "Failed":
-		failed := failedAs("it has failed: " + cmp.Or(status.Get("message").Text(), status.Get("reason").Text(), "a container ended with an error"))
-		// One of many attempts, or one that was evicted, counts for as much as what has taken its place.
-		if owner, _ := e.scope.Reader.Owner(pod); owner != nil && mirror.ChildKinds[owner.Kind] == "Pod" {
-			above := e.readinessOf(owner)
-			failed.verdict, failed.words = above.verdict, fmt.Sprintf("%s. Of %s, which replaces such pods: %s", failed.words, owner, above.words)
+	case phase == "Succeeded", phase == "Failed":
+		ended := wellAs("it has succeeded")
+		if phase == "Failed" {
+			ended = failedAs("it has failed: " + cmp.Or(status.Get("message").Text(), status.Get("reason").Text(), "a container ended with an error"))
 		}
-		return failed
+		// One of many attempts, or one that was evicted or shut down, counts for as much as what has taken its place.
+		if workload := WorkloadOf(e.scope.Reader, pod); workload != pod && (phase == "Failed" || workload.Kind != "Job") {
+			above := e.readinessOf(workload)
+			ended.verdict, ended.paused = above.verdict, above.paused
+			ended.words += fmt.Sprintf(". Of %s, which replaces such pods: %s", workload, above.words)
+		}
+		return ended
 	case conditionOf(pod, "Ready") != "True":
 		return underWay("it is %s, and not Ready", cmp.Or(phase, "Pending"))
 	case onLostNode(e.scope.Reader, pod):
@@ -173,23 +212,57 @@ func (e *Engine) customReadiness(object *mirror.Object) readiness {
 		return underWay("it is not ready%s", says)
 	case object.Doc.Get("status").Exists():
 		return readiness{words: "its status follows no known convention", byRules: true}
+	case e.now.Sub(createdAt(object)).Abs() < answeredAfter && e.mayGetStatus(object):
+		return underWay("it is new, and has no status yet")
 	}
-	return readiness{verdict: schemas.VerdictWell, words: "it has no status, and no rule finds anything wrong with it", byRules: true}
+	return ruledWell("it has no status, and " + nothingWrong)
+}
+
+// mayGetStatus is true too of a kind whose definition is not in view, as it seldom is for a developer.
+func (e *Engine) mayGetStatus(object *mirror.Object) bool {
+	version := e.scope.Reader.Definition(object)
+	return !kinds.NativeGroup(kinds.Split(object.Kind).Group) && (!version.Exists() || version.Get("subresources", "status").Exists())
+}
+
+// WorkloadOf gives what makes the replacement of a pod, or else the object itself. A ReplicaSet gives way to its owner, which may leave it behind.
+func WorkloadOf(r *mirror.Reader, object *mirror.Object) *mirror.Object {
+	switch ancestry := r.Ancestry(object); {
+	case object.Kind != "Pod", len(ancestry) == 1, mirror.ChildKinds[ancestry[1].Kind] != "Pod":
+		return object
+	case len(ancestry) > 2 && intermediate(ancestry[1].Kind):
+		return ancestry[2]
+	default:
+		return ancestry[1]
+	}
 }
 
 // isCurrent is false of what is on its way out, and of what belongs to an older revision of its owner.
-func isCurrent(child, owner *mirror.Object) bool {
+func isCurrent(r *mirror.Reader, child, owner *mirror.Object) bool {
 	labels, marks := child.Doc.Get("metadata", "labels"), owner.Doc.Get("metadata", "annotations")
 	switch {
-	case child.Doc.Get("metadata", "deletionTimestamp").Exists(), selfContained(owner.Kind) && !observed(owner):
+	case deleting(child), selfContained(owner.Kind) && !observed(owner):
 		return false
 	case owner.Kind == "Deployment":
-		const revision = "deployment.kubernetes.io/revision"
-		return child.Doc.Get("metadata", "annotations", revision) == marks.Get(revision)
+		return revisionOf(child) == revisionOf(owner)
+	case intermediate(child.Kind):
+		return !slices.ContainsFunc(r.Owned(owner), func(other *mirror.Object) bool { return revisionOf(other) > revisionOf(child) })
 	case owner.Kind == "StatefulSet":
 		return labels.Get("controller-revision-hash").Text() == owner.Doc.Get("status", "updateRevision").Text()
 	case owner.Kind == "DaemonSet":
 		return labels.Get("pod-template-generation").Text() == marks.Get("deprecated.daemonset.template.generation").Text()
 	}
 	return owner.Kind != "CronJob"
+}
+
+// revisionOf also reads the number that an operator gives its ReplicaSets, as a Deployment does.
+func revisionOf(object *mirror.Object) (number int) {
+	marks := object.Doc.Get("metadata", "annotations")
+	revision := marks.Get("deployment.kubernetes.io/revision")
+	for key, value := range marks.Fields() {
+		if strings.HasSuffix(key, "/revision") {
+			revision = cmp.Or(revision, value)
+		}
+	}
+	number, _ = strconv.Atoi(revision.Text())
+	return number
 }
