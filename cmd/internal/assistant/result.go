@@ -77,7 +77,11 @@ func checked(report schemas.Report) result[reportData] {
 
 func answered(answer schemas.Answer) result[answerData] {
 	data := answerData{Object: line(answer.Object.String()), Status: line(answer.Status), reportData: digest(answer.Report)}
-	data.Path = lines(answer.Path, maxListed, func(point schemas.Waypoint) string { return point.Object.String() + ": " + point.Says })
+	say := func(point schemas.Waypoint) string { return point.Object.String() + ": " + point.Says }
+	// However long the way, its end is the cause.
+	if last := len(answer.Path) - 1; last >= 0 {
+		data.Path = append(lines(answer.Path[:last], maxListed, say), line(say(answer.Path[last])))
+	}
 	return result[answerData]{cmp.Or(string(answer.Verdict), "cannot tell"), notice, data}
 }
 

@@ -40,9 +40,13 @@ assistant cannot choose another. With -n it is kept to that namespace. No tool c
 // assisted runs each call as the command of that name would be run, on its own copy of the flags.
 type assisted struct{ flags snapshotFlags }
 
+func keptTo(namespace string) error {
+	return fmt.Errorf("this server is kept to the namespace %s", namespace)
+}
+
 func (a *assisted) enter(ctx context.Context, namespace string) (*cobra.Command, error) {
 	if kept := a.flags.cluster.Namespace; kept != "" && namespace != "" && namespace != kept {
-		return nil, fmt.Errorf("this server is kept to the namespace %s", kept)
+		return nil, keptTo(kept)
 	}
 	a.flags.cluster.Namespace = cmp.Or(namespace, a.flags.cluster.Namespace)
 	cmd := &cobra.Command{}
@@ -65,11 +69,17 @@ func (a assisted) Why(ctx context.Context, object, namespace string) (schemas.An
 	if err != nil {
 		return schemas.Answer{}, err
 	}
+	kept := a.flags.cluster.Namespace
 	cmd, err := a.enter(ctx, written.Namespace)
 	if err != nil {
 		return schemas.Answer{}, err
 	}
-	return a.flags.why(cmd, object)
+	answer, err := a.flags.why(cmd, object)
+	// Another Namespace, a node or a volume leads to the objects of any namespace.
+	if ref := answer.Object; err == nil && kept != "" && ref.Namespace != kept && (ref.Kind != "Namespace" || ref.Name != kept) {
+		return schemas.Answer{}, keptTo(kept)
+	}
+	return answer, err
 }
 
 func (a assisted) Preflight(ctx context.Context, drain rules.Drain) (schemas.Preflight, error) {
