@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	apps "k8s.io/api/apps/v1"
 	core "k8s.io/api/core/v1"
@@ -153,12 +154,15 @@ func (s shipper) failsEarly(behaviour, cause string) {
 		})
 	}
 	s.roll("web", behaviour, 1)
-	stdout, progress := unstick(s, exitFound, s.args("wait", "-l", "app=web")...)
-	if !strings.Contains(stdout, cause) || !strings.Contains(stdout, "waiting will not help: Deployment "+s.namespace+"/web") {
-		s.Errorf("want %q, and got:\n%s%s", cause, progress, stdout)
+	said, status := s.background("wait", "-l", "app=web")
+	// Progress names a trouble after the status.
+	s.hears(said, "; ")
+	firstSign := time.Now()
+	got, took := status(), time.Since(firstSign)
+	if all := said.String(); got != exitFound || took > 30*time.Second || !strings.Contains(all, cause) || !strings.Contains(all, "waiting will not help: Deployment "+s.namespace+"/web") {
+		s.Errorf("want %q, and got status %d after %s:\n%s", cause, got, took, all)
 	}
-	s.Logf("%s", progress)
-	stdout, _ = unstick(s, exitFound, s.args("why", "deploy/web", "-o", "json")...)
+	stdout, _ := unstick(s, exitFound, s.args("why", "deploy/web", "-o", "json")...)
 	if answer := decode[schemas.Answer](s, stdout); answer.Verdict != schemas.VerdictStuck || !strings.Contains(fmt.Sprint(answer.Warnings), "not allowed to list") {
 		s.Errorf("why says:\n%s", stdout)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,6 +68,9 @@ Exit status: 0 done, 1 failed or timed out, 2 cannot tell.`,
 		if err := write(cmd, *output, waited, (*terminal.Printer).Waited); err != nil || waited.Result == schemas.WaitDone {
 			return err
 		}
+		if !f.Gone && len(waited.Warnings) == 0 && !slices.ContainsFunc(waited.Objects, func(a schemas.Answer) bool { return a.Verdict != "" }) {
+			return untold(waited.Objects[0])
+		}
 		return errFound
 	}
 	return cmd
@@ -82,23 +86,12 @@ func (f *waitFlags) wait(cmd *cobra.Command, args []string) (waited schemas.Wait
 	f.Progress = func(line string) {
 		fmt.Fprintf(cmd.ErrOrStderr(), "%5s  %s\n", time.Since(began).Truncate(time.Second), text.Line(line))
 	}
-	written, err := f.written(cmd, args)
-	if err != nil {
+	if f.For, err = f.written(cmd, args); err != nil {
 		return waited, err
 	}
 	cluster, context, err := f.reach(cmd.Context(), began.Add(f.Timeout))
 	if err != nil {
 		return waited, err
-	}
-	for _, one := range written {
-		subject, err := cluster.Subject(one)
-		// A manifest's custom kinds go with their definitions.
-		if errors.Is(err, collector.ErrNoKind) && f.Gone && f.manifest != "" {
-			continue
-		} else if err != nil {
-			return waited, err
-		}
-		f.Subjects = append(f.Subjects, subject)
 	}
 	f.Timeout -= time.Since(began)
 	waited, err = cluster.Wait(cmd.Context(), f.Wait)
@@ -125,17 +118,17 @@ func (f *waitFlags) reach(ctx context.Context, deadline time.Time) (*inquiry.Clu
 }
 
 // written gives the subjects with their kinds as they were written.
-func (f *waitFlags) written(cmd *cobra.Command, args []string) (all []selection.Selection, err error) {
+func (f *waitFlags) written(cmd *cobra.Command, args []string) (all []inquiry.Awaited, err error) {
 	namespace := f.cluster.HomeNamespace()
 	switch {
 	case f.selector != "" && (f.manifest != "" || len(args) > 1 || len(args) == 1 && strings.Contains(args[0], "/")):
 		return nil, errors.New("-l chooses the objects itself; give it only kinds, as in `unstick wait deploy,sts -l app=web`")
 	case f.selector != "":
-		if _, err := labels.Parse(f.selector); err != nil {
+		if chosen, err := labels.Parse(f.selector); err != nil || chosen.Empty() {
 			return nil, fmt.Errorf("-l %q is not a selector; write it like app=web", f.selector)
 		}
 		for kind := range strings.SplitSeq(append(args, labelledKinds)[0], ",") {
-			all = append(all, selection.Selection{Kind: kind, Namespace: namespace, Labels: f.selector})
+			all = append(all, inquiry.Awaited{Selection: selection.Selection{Kind: kind, Namespace: namespace, Labels: f.selector}})
 		}
 		return all, nil
 	case f.manifest != "":
@@ -150,12 +143,12 @@ func (f *waitFlags) written(cmd *cobra.Command, args []string) (all []selection.
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, one)
+		all = append(all, inquiry.Awaited{Selection: one})
 	}
 	return all, nil
 }
 
-func (f *waitFlags) readManifest(from io.Reader, namespace string) ([]selection.Selection, error) {
+func (f *waitFlags) readManifest(from io.Reader, namespace string) ([]inquiry.Awaited, error) {
 	name := "standard input"
 	if f.manifest != "-" {
 		file, err := os.Open(f.manifest)

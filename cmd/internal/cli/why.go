@@ -55,11 +55,15 @@ Exit status: 0 it is well, 1 it is still progressing or stuck, 2 cannot tell.`,
 		case err != nil, answer.Verdict == schemas.VerdictWell:
 			return err
 		case answer.Verdict == "":
-			return fmt.Errorf("cannot tell how %s is: %s", answer.Object, answer.Status)
+			return untold(answer)
 		}
 		return errFound
 	}
 	return cmd
+}
+
+func untold(answer schemas.Answer) error {
+	return fmt.Errorf("cannot tell how %s is: %s", text.Line(answer.Object.String()), answer.Status)
 }
 
 // objectsIn also takes a kind followed by names, as kubectl does.

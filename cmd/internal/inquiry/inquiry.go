@@ -104,6 +104,9 @@ func (c *Cluster) Why(ctx context.Context, written selection.Selection) (schemas
 
 // absent says that a subject does not exist, and what may have been meant.
 func (c *Cluster) absent(ctx context.Context, subject selection.Selection) error {
+	if subject.Name == "" {
+		return fmt.Errorf("no object has the labels %s; check -l, -n and --context", subject.Labels)
+	}
 	words := "there is no " + nameOf(subject)
 	if closest := selection.Suggest(subject.Name, c.Names(ctx, subject.Whole())); closest != "" {
 		return errors.New(words + "; did you mean " + closest + "?")

@@ -24,8 +24,7 @@ const (
 
 // Wait says what to wait for.
 type Wait struct {
-	// Subjects have been through Cluster.Subject.
-	Subjects []selection.Selection
+	For []Awaited
 	// Gone waits for their deletion instead of their readiness.
 	Gone bool
 	// Grace is how long a trouble that will not heal must be seen before the wait fails.
@@ -38,10 +37,13 @@ type waiter struct {
 	*Cluster
 	Wait
 	// told has the last line about each subject, and under the zero selection the last about the connection.
-	told map[selection.Selection]string
+	told     map[selection.Selection]string
+	subjects []selection.Selection
 	// uids are those of the objects whose deletion is awaited, and owners the workloads of the pods that were named.
 	uids   map[selection.Selection]string
 	owners map[selection.Selection]selection.Selection
+	// mayLack has each subject with a name, and says whether its absence is no trouble.
+	mayLack map[selection.Selection]bool
 	// signs has when each trouble that will not heal was first seen.
 	signs map[sign]time.Time
 	begun bool
@@ -55,7 +57,13 @@ type sign struct {
 
 // Wait follows the subjects until all are done, one has failed or the time is up. Its error means that it cannot tell.
 func (c *Cluster) Wait(ctx context.Context, wait Wait) (schemas.Waited, error) {
-	w := waiter{Cluster: c, Wait: wait, told: map[selection.Selection]string{}, uids: map[selection.Selection]string{}, owners: map[selection.Selection]selection.Selection{}}
+	w := waiter{
+		Cluster: c, Wait: wait, told: map[selection.Selection]string{}, uids: map[selection.Selection]string{},
+		owners: map[selection.Selection]selection.Selection{}, mayLack: map[selection.Selection]bool{},
+	}
+	if err := w.resolve(ctx); err != nil {
+		return schemas.Waited{}, err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	changed, deadline := c.Follow(ctx), c.clock.Now().Add(wait.Timeout)
@@ -87,10 +95,10 @@ func (c *Cluster) Wait(ctx context.Context, wait Wait) (schemas.Waited, error) {
 	}
 }
 
-// look is how the subjects stand at one moment. The missing ones have gone, and may come back.
+// look is how the subjects stand at one moment. missing tells of those that have gone, and may come back.
 type look struct {
 	waiting, failed []schemas.Answer
-	missing         []selection.Selection
+	missing         []string
 }
 
 // errNothing marks a wait that has nothing to wait for.
@@ -100,15 +108,15 @@ func (w *waiter) lookBy(ctx context.Context, deadline time.Time) (seen look, err
 	// Even a wait with no time left gets one look.
 	ctx, cancel := context.WithTimeout(ctx, max(deadline.Sub(w.clock.Now()), 0)+explainFor)
 	defer cancel()
-	answers, err := w.Ask(ctx, rules.Question{Subjects: w.Subjects, Outlook: true, Literal: w.Gone})
-	for _, subject := range w.Subjects {
+	answers, err := w.Ask(ctx, rules.Question{Subjects: w.subjects, Outlook: true, Literal: w.Gone})
+	for _, subject := range w.subjects {
 		err = cmp.Or(err, w.Trouble(subject))
 	}
 	if err != nil {
 		return seen, err
 	}
 	if delete(w.told, selection.Selection{}); w.Gone {
-		return w.lookForGone(answers), nil
+		return w.lookForGone(ctx, answers), nil
 	}
 	if seen.missing, err = w.missing(ctx, answers); err != nil {
 		return seen, err
@@ -124,56 +132,6 @@ func (w *waiter) lookBy(ctx context.Context, deadline time.Time) (seen look, err
 	}
 	w.signs, w.begun = signs, true
 	return seen, nil
-}
-
-// lookForGone takes another object of the same name for the end of the first.
-func (w *waiter) lookForGone(answers []schemas.Answer) (seen look) {
-	left := map[selection.Selection]bool{}
-	for _, answer := range answers {
-		subject := subjectOf(answer.Object)
-		if !w.begun {
-			w.uids[subject] = answer.Object.UID
-		}
-		if uid, awaited := w.uids[subject]; awaited && uid == answer.Object.UID {
-			seen.waiting, left[subject] = append(seen.waiting, answer), true
-			w.tell(subject, answer.Object.String()+" still exists: "+answer.Status)
-		}
-	}
-	for subject := range w.uids {
-		if !left[subject] {
-			w.tell(subject, nameOf(subject)+" is gone")
-		}
-	}
-	w.begun = true
-	return seen
-}
-
-// missing gives the subjects that have no object. A pod that has gone is followed by its workload.
-func (w *waiter) missing(ctx context.Context, answers []schemas.Answer) (missing []selection.Selection, err error) {
-	found := map[selection.Selection]bool{}
-	for _, answer := range answers {
-		if found[subjectOf(answer.Object)] = true; answer.Workload != nil {
-			w.owners[subjectOf(answer.Object)] = subjectOf(*answer.Workload)
-		}
-	}
-	for n, subject := range w.Subjects {
-		owner, replaced := w.owners[subject]
-		switch {
-		case found[subject], subject.Name == "" && len(answers) > 0:
-			continue
-		case !w.begun && subject.Name == "":
-			return nil, fmt.Errorf("%w: no object has the labels %s; check -l, -n and --context", errNothing, subject.Labels)
-		case !w.begun:
-			return nil, fmt.Errorf("%w: %w", errNothing, w.absent(ctx, subject))
-		case replaced:
-			w.tell(subject, nameOf(subject)+" is gone; following "+nameOf(owner))
-			w.Subjects[n] = owner
-		case subject.Name != "":
-			w.tell(subject, nameOf(subject)+" is gone")
-		}
-		missing = append(missing, subject)
-	}
-	return missing, nil
 }
 
 // noteSigns reports whether a trouble that will not heal has outlasted the grace.
@@ -215,21 +173,21 @@ func (w *waiter) tell(about selection.Selection, line string) {
 }
 
 // explain follows the causes that the wait had no need of. If that fails, what it saw stands.
-func (w *waiter) explain(ctx context.Context, end schemas.WaitEnd, seen []schemas.Answer, missing []selection.Selection) schemas.Waited {
-	waited := schemas.Waited{Result: end, Objects: append([]schemas.Answer{}, seen...), Warnings: []string{}}
-	for _, subject := range missing {
-		waited.Warnings = append(waited.Warnings, nameOf(subject)+" was deleted during the wait")
-	}
+func (w *waiter) explain(ctx context.Context, end schemas.WaitEnd, seen []schemas.Answer, missing []string) schemas.Waited {
+	waited := schemas.Waited{Result: end, Objects: append([]schemas.Answer{}, seen...), Warnings: append([]string{}, missing...)}
 	question := rules.Question{}
 	for _, answer := range seen {
 		question.Subjects = append(question.Subjects, subjectOf(answer.Object))
+		if w.Gone && !answer.Deleting {
+			waited.Warnings = append(waited.Warnings, "nothing has asked for "+answer.Object.String()+" to be deleted")
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, explainFor)
 	defer cancel()
 	answers, _ := w.Ask(ctx, question)
 	for _, whole := range answers {
 		n := slices.IndexFunc(seen, func(a schemas.Answer) bool { return a.Object == whole.Object })
-		if n >= 0 && len(whole.Incidents) >= min(len(seen[n].Incidents), 1) {
+		if n >= 0 && len(whole.Incidents) >= min(len(seen[n].Incidents), 1) && whole.Verdict != schemas.VerdictWell {
 			waited.Objects[n] = whole
 		}
 	}
