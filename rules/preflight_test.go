@@ -322,8 +322,11 @@ func TestPreflightIsNeverClearOfWhatItDidNotSee(t *testing.T) {
 	for name, more := range map[string][]string{
 		"a request that is no quantity": {aPod("db-0", "a", requesting("cpu: lots"))},
 		"replicas that are not in view": {aPod("web-0", "a", owned), aPod("web-1", "b", owned, unready(justNow)), aBudget(1, 1, 2)},
+		"a daemon that may be evicted": {
+			aPod("web-0", "a", "metadata: {ownerReferences: [{apiVersion: apps.kruise.io/v1, kind: DaemonSet, name: web, controller: true}]}"), aBudget(1, 1, 1),
+		},
 	} {
-		if result := preflightOf(t, drainView(), rules.Drain{Nodes: []string{"a"}}, append(more, aNode("a"), aNode("b"))...); result.Verdict != schemas.DrainUnknown {
+		if result := preflightOf(t, drainView(), rules.Drain{Nodes: []string{"a"}, Force: true}, append(more, aNode("a"), aNode("b"))...); result.Verdict != schemas.DrainUnknown {
 			t.Errorf("with %s: %+v", name, result)
 		}
 	}

@@ -72,8 +72,9 @@ func (e *Engine) askAffects(w *watch) (objects []*mirror.Object, answered bool) 
 
 // partly lets the namespaces in view stand for the cluster. It is for answers that only gather and route findings, and vouch for nothing.
 func (e *Engine) partly() (end func()) {
+	before := e.scope.Reader.Partly
 	e.scope.Reader.Partly = e.store.Sees("Pod", "") != nil
-	return func() { e.scope.Reader.Partly = false }
+	return func() { e.scope.Reader.Partly = before }
 }
 
 // touches reports whether a finding is in a namespace, or affects something there.

@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -76,6 +77,9 @@ func (s *survey) judgeDaemon(pod *mirror.Object) {
 	if found, err := s.reader.Lookup(key); found != nil || err != nil {
 		s.flags.Insert("--ignore-daemonsets")
 		return
+	}
+	if budgets, _ := s.reader.Budgets(pod); len(budgets) > 0 || volumesOf(pod, "emptyDir") != "" && !s.DeleteEmptyDirData {
+		s.cannotJudge(pod, errors.New("it has a budget or an emptyDir, and whether kubectl evicts it depends on kubectl's version"))
 	}
 	s.meetIn(pod, s.needs("--force", s.Force), schemas.ObstacleNoController, func(workload string) wording {
 		return wording{
