@@ -118,6 +118,7 @@ func TestWaitAndWhyOnACluster(t *testing.T) {
 		play(behaviour, func(s shipper) { s.failsEarly(behaviour, cause) })
 	}
 	play("others", shipper.followsAndGivesUp)
+	play("events", shipper.readsEvents)
 	playing.Wait()
 	newShipper(t, l, "outage").outlastsAnOutage()
 }
@@ -171,6 +172,23 @@ func (s shipper) failsEarly(behaviour, cause string) {
 		s.roll("web", kubelet.Slow, 2)
 		unstick(s, 0, s.args("wait", "deploy/web", "--grace", "0s")...)
 	}
+}
+
+// readsEvents has a cause that a kubelet tells only in an Event.
+func (s shipper) readsEvents() {
+	s.deploy("web", kubelet.Unready)
+	pod := s.podOf("web", 0)
+	const said = "Readiness probe failed: the cache is cold"
+	_, err := s.lab.Client.CoreV1().Events(s.namespace).Create(s.Context(), &core.Event{
+		ObjectMeta: meta.ObjectMeta{Name: "probe"}, Type: core.EventTypeWarning, Reason: "Unhealthy", Message: said, LastTimestamp: meta.Now(),
+		InvolvedObject: core.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: s.namespace, Name: pod.Name, UID: pod.UID},
+	}, meta.CreateOptions{})
+	must(s, err)
+	config := writeFile(s, "unstick.yaml", "rules: {overrides: {pod-not-ready: {for: 0s}}}")
+	await.Until(s, "why to quote the Event", func() bool {
+		stdout, _ := unstick(s, exitFound, s.args("why", "deploy/web", "--config", config)...)
+		return strings.Contains(stdout, said)
+	})
 }
 
 func (s shipper) followsAndGivesUp() {

@@ -68,12 +68,10 @@ type trail struct {
 	from    map[*mirror.Object]*mirror.Object
 }
 
-func (t *trail) add(object, from *mirror.Object) bool {
-	if _, known := t.from[object]; known {
-		return false
+func (t *trail) add(object, from *mirror.Object) {
+	if _, known := t.from[object]; !known {
+		t.objects, t.from[object] = append(t.objects, object), from
 	}
-	t.objects, t.from[object] = append(t.objects, object), from
-	return true
 }
 
 // descend asks every rule of a subject and of all that it owns or is served by.
