@@ -137,13 +137,18 @@ func (s *site) judged() clusters.Status {
 	s.view.Kinds = append(s.view.Kinds, schemas.KindView{Kind: fmt.Sprintf("Mark%d.example.com", marks), State: schemas.KindNotServed})
 	s.mu.Unlock()
 	must(s.b, s.heartbeat())
+	return s.awaitStatus(func(status clusters.Status) bool { return status.Kinds[schemas.KindNotServed] == marks })
+}
+
+// awaitStatus fails if the status that it waits for tells of any fault.
+func (s *site) awaitStatus(wanted func(clusters.Status) bool) clusters.Status {
 	statuses, err := clusters.StatusTable(s.b.Context(), s.bus)
 	must(s.b, err)
 	var status clusters.Status
 	await.Until(s.b, "the worker to judge what was written", func() bool {
 		row, _ := statuses.Get(s.b.Context(), clusterName)
 		status = row.Value
-		return status.Kinds[schemas.KindNotServed] == marks
+		return wanted(status)
 	})
 	for _, rule := range status.Rules {
 		if rule.Error != "" {

@@ -4,8 +4,13 @@ package scale
 
 import (
 	"flag"
+	"fmt"
 	"testing"
 	"time"
+
+	core "k8s.io/api/core/v1"
+	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/unstick-dev/unstick/internal/bus/clusters"
 	"github.com/unstick-dev/unstick/internal/testkit/synth"
@@ -36,9 +41,9 @@ func BenchmarkEventStorm(b *testing.B) {
 				events := synth.Repeat(objects)
 				// A pod's Events do not come together, and so are not evaluated together.
 				offer := func(unit string, write func(synth.Object)) {
-					before, cpu := allEvaluations(s.judged()), w.CPUSeconds()
+					before, cpu := allEvaluations(s.caughtUp()), w.CPUSeconds()
 					paced(len(events), time.Second/time.Duration(*eventRate), func(i int) { write(events[i*stride%len(events)]) })
-					evaluated := allEvaluations(s.judged()) - before
+					evaluated := allEvaluations(s.caughtUp()) - before
 					b.ReportMetric((w.CPUSeconds()-cpu)*1e6/float64(len(events)), "µs/"+unit)
 					b.ReportMetric(float64(evaluated)/float64(len(events)), "evaluations/"+unit)
 				}
@@ -52,6 +57,15 @@ func BenchmarkEventStorm(b *testing.B) {
 			}
 		})
 	}
+}
+
+// caughtUp waits until the worker has an object that comes after all else. Unlike judged, it causes no sweep, which would count as the storm's.
+func (s *site) caughtUp() clusters.Status {
+	s.add(&core.Event{
+		TypeMeta:   meta.TypeMeta{APIVersion: "v1", Kind: "Event"},
+		ObjectMeta: meta.ObjectMeta{Namespace: synth.SickNamespace, Name: fmt.Sprint("mark-", s.added), UID: types.UID(fmt.Sprint("mark-", s.added))},
+	})
+	return s.awaitStatus(func(status clusters.Status) bool { return status.Objects == s.cluster.Len()+s.added })
 }
 
 func allEvaluations(status clusters.Status) (total int) {
