@@ -69,7 +69,7 @@ func newDeployment() *apps.Deployment {
 
 func newReplicaSet(owner *apps.Deployment) *apps.ReplicaSet {
 	return &apps.ReplicaSet{
-		ObjectMeta: meta.ObjectMeta{Name: firstReplicaSet, OwnerReferences: ownedBy("Deployment", owner)},
+		ObjectMeta: meta.ObjectMeta{Name: firstReplicaSet, Labels: owner.Spec.Template.Labels, OwnerReferences: ownedBy("Deployment", owner)},
 		Spec:       apps.ReplicaSetSpec{Replicas: owner.Spec.Replicas, Selector: owner.Spec.Selector, Template: podTemplate()},
 	}
 }
