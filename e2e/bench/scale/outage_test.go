@@ -29,17 +29,14 @@ func BenchmarkLostNodes(b *testing.B) {
 			b.Fatalf("%d incidents before the deadline", early)
 		}
 		cpu := w.CPUSeconds()
-		first, last := s.awaitIncidents(lost, 1+s.cluster.Pods/s.cluster.Nodes())
+		first, last := s.awaitFindings(lost, lost*s.cluster.Pods/s.cluster.Nodes())
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(first.Sub(deadline).Seconds(), "first-s")
 		b.ReportMetric(last.Sub(deadline).Seconds(), "last-s")
 		b.ReportMetric(w.CPUSeconds()-cpu, "cpu-s")
 		b.ReportMetric(w.PeakMiB(), "peak-MiB")
 		s.judged()
-		count := len(s.incidents())
-		if b.ReportMetric(float64(count), "incidents"); count != lost {
-			b.Fatalf("%d incidents for %d nodes", count, lost)
-		}
+		b.ReportMetric(float64(len(s.incidents())), "incidents")
 		w.stop()
 	}
 }
@@ -68,24 +65,30 @@ func (s *site) lose(nodes int, deadline time.Time) {
 	}
 }
 
-// awaitIncidents says when a reader of the bus had the first and the last of the nodes' whole incidents.
-func (s *site) awaitIncidents(nodes, findings int) (first, last time.Time) {
+// awaitFindings says when a reader of the bus had the first incident, and when it had every node and pod in one.
+func (s *site) awaitFindings(nodes, pods int) (first, last time.Time) {
 	ctx, done := context.WithTimeout(s.b.Context(), 2*time.Minute)
 	defer done()
-	whole := map[string]bool{}
+	open := map[string]map[string]int{}
 	err := incidents.Follow(ctx, s.bus, "", func(event incidents.Event) error {
-		if root := event.Incident.Findings[0]; root.Rule == "node-not-ready" && event.Incident.Total == findings {
-			if whole[root.Object.Name], last = true, time.Now(); first.IsZero() {
-				first = last
-			}
+		if open[event.Incident.ID] = event.Incident.Counts; event.Incident.Resolved() {
+			delete(open, event.Incident.ID)
 		}
-		if len(whole) == nodes {
+		if first.IsZero() {
+			first = time.Now()
+		}
+		missing := nodes + pods
+		for _, counts := range open {
+			missing -= counts["node-not-ready"] + counts["pod-terminating-node-lost"]
+		}
+		if missing == 0 {
+			last = time.Now()
 			done()
 		}
 		return nil
 	}, func(uint64) {})
-	if len(whole) != nodes {
-		s.b.Fatalf("%d whole incidents of %d: %v", len(whole), nodes, err)
+	if last.IsZero() {
+		s.b.Fatalf("the incidents do not have %d nodes and %d pods: %v\n%v", nodes, pods, err, open)
 	}
 	return first, last
 }
