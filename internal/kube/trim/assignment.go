@@ -105,7 +105,7 @@ func blockLength(text []byte, indent int) (length int) {
 
 // isFlag recognises a value that only says whether there is a credential.
 func isFlag(value []byte) bool {
-	return slices.Contains([]string{"true", "false", "True", "False", "null", "<nil>", "YES", "NO"}, string(value))
+	return slices.Contains([]string{"true", "false", "True", "False", "null", "nil", "<nil>", "YES", "NO"}, string(value))
 }
 
 func isNameByte(c byte) bool {

@@ -65,7 +65,7 @@ var texts = []string{
 	`Back-off pulling image "ltb/self-service-password:1.5.2-alpine", image "reset-password:v1" and a/get-token:9f86d081884c7d659a2f`,
 	`Get "http://reset-password:8080/healthz": EOF; User "system:serviceaccount:reset-password:web1" cannot list pods`,
 	`cannot read password: /run/secrets/db1 is missing; useSecret=True; --password is required; failed rule: self.token == other`,
-	`usage: login <user> <password> [<host>]; {"user"=>"app", "password"=>true}`,
+	`usage: login <user> <password> [<host>]; {"user"=>"app", "password"=>true, :token=>nil}`,
 	`rpc error: code = Unknown desc = exit code=1 pass=3 fail=0`,
 	base64.StdEncoding.EncodeToString([]byte("-----BEGIN CERTIFICATE-----\n" + strings.Repeat("A", 64))),
 }
