@@ -33,12 +33,34 @@ type objectName struct{ namespace, name string }
 func (x *Excerpt) open(ctx context.Context, s selection.Selection, how reading) {
 	p := &part{stop: func() {}}
 	resource, from := x.list(ctx, s, how, p)
-	if x.following != nil && refusalIn(p.trouble) == nil {
+	if refusalIn(p.trouble) != nil && s.Kind == kinds.Definition {
+		p.objects = x.outline(ctx, s.Name)
+	} else if x.following != nil && refusalIn(p.trouble) == nil {
 		var watching context.Context
 		watching, p.stop = context.WithCancel(x.following)
 		go x.watch(watching, s, how, p, resource, from)
 	}
 	x.update(func() { x.parts[s] = p })
+}
+
+// outline stands in for a definition, which few may read. Without it, an object that no controller has answered would pass for one that needs none.
+func (x *Excerpt) outline(ctx context.Context, definition string) map[objectName][]byte {
+	var listed selection.Selection
+	x.guard.Lock()
+	for s := range x.parts {
+		if x.read(s) && x.served[s.Kind].DefinitionName() == definition {
+			listed = s
+		}
+	}
+	x.guard.Unlock()
+	if kinds.NativeGroup(kinds.Split(listed.Kind).Group) {
+		return nil
+	}
+	object, err := x.client.Outline(ctx, listed.Kind, x.served[listed.Kind], listed.Namespace)
+	if err != nil {
+		return nil
+	}
+	return map[objectName][]byte{{name: definition}: object}
 }
 
 func (x *Excerpt) update(change func()) {
