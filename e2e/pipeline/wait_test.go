@@ -33,7 +33,7 @@ type shipper struct {
 func newShipper(t *testing.T, l *lab.Lab, namespace string) shipper {
 	_, err := l.Client.CoreV1().Namespaces().Create(t.Context(), &core.Namespace{ObjectMeta: meta.ObjectMeta{Name: namespace}}, meta.CreateOptions{})
 	must(t, err)
-	view := rbac.PolicyRule{APIGroups: []string{"", "apps", "batch", "policy"}, Resources: []string{"*"}, Verbs: []string{"list", "watch"}}
+	view := rbac.PolicyRule{APIGroups: []string{"", "apps", "batch", "policy", "autoscaling", "networking.k8s.io", "acme.example"}, Resources: []string{"*"}, Verbs: []string{"list", "watch"}}
 	account, err := l.ServiceAccount(t.Context(), namespace, "developer", lab.Grant{Namespace: namespace, Rules: []rbac.PolicyRule{view}})
 	must(t, err)
 	return shipper{t, l, namespace, account.Kubeconfig}
@@ -118,6 +118,7 @@ func TestWaitAndWhyOnACluster(t *testing.T) {
 		play(behaviour, func(s shipper) { s.failsEarly(behaviour, cause) })
 	}
 	play("others", shipper.followsAndGivesUp)
+	play("chart", shipper.waitsForAChart)
 	play("events", shipper.readsEvents)
 	playing.Wait()
 	newShipper(t, l, "outage").outlastsAnOutage()

@@ -41,6 +41,12 @@ func (w *waiter) resolve(ctx context.Context) error {
 	return nil
 }
 
+// spare reports whether an object is a claim that is well with no volume, as that of a CronJob is before its first run. One that was asked for must be bound.
+func (w *waiter) spare(answer schemas.Answer) bool {
+	subject := subjectOf(answer.Object)
+	return subject.Kind == "PersistentVolumeClaim" && answer.Verdict == schemas.VerdictWell && slices.Contains(w.For, Awaited{Selection: subject, listed: true})
+}
+
 // lookForGone takes another object of the same name for the end of the first.
 func (w *waiter) lookForGone(ctx context.Context, answers []schemas.Answer) (seen look) {
 	if !w.begun {

@@ -126,7 +126,7 @@ func (w *waiter) lookBy(ctx context.Context, deadline time.Time) (seen look, err
 		w.tell(subjectOf(answer.Object), answer.Object.String()+": "+progressOf(answer))
 		if w.noteSigns(answer, signs) || answer.Failed {
 			seen.failed = append(seen.failed, answer)
-		} else if !answer.Ready {
+		} else if !answer.Ready && !w.spare(answer) {
 			seen.waiting = append(seen.waiting, answer)
 		}
 	}

@@ -290,6 +290,15 @@ var plays = map[string]func(*stage){
 			s.patch("pods/p/status", `status: {phase: Running, conditions: [{type: Ready, status: "True"}]}`)
 		}})
 	},
+	"a-service-counts-only-its-own-endpoints": func(s *stage) {
+		owner := s.create("statefulsets", `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: web}, `+workload+`}`)
+		s.patch("statefulsets/web", `spec: {template: {metadata: {labels: {v: new}}}}`)
+		s.create("services", `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {v: new}, publishNotReadyAddresses: true, ports: [{port: 80}]}}`)
+		s.create("pods", `{apiVersion: v1, kind: Pod, metadata: {name: old, labels: {app: web}, `+owner+`}, spec: {`+containers+`}}`)
+		s.patch("pods/old/status", `status: {phase: Running, conditions: [{type: Ready, status: "True"}]}`)
+		s.create("pods", `{apiVersion: v1, kind: Pod, metadata: {name: new, labels: {v: new}}, spec: {`+containers+`}}`)
+		s.wait(schemas.WaitDone, Wait{For: s.named("svc/web")}, cue{"none of the pods", func() { s.patch("pods/new/status", `status: {podIP: 192.0.2.1}`) }})
+	},
 	"an-operator-has-revisions-too": func(s *stage) {
 		widget := s.create("widgets", `{apiVersion: acme.example/v1, kind: Widget, metadata: {name: w}, status: {conditions: [{type: Ready, status: "False"}]}}`)
 		revision := func(n string) string {

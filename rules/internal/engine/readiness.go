@@ -19,7 +19,7 @@ import (
 // provenAfter is how long a container with no readiness probe must have run. Until it exits, even one that cannot work is Ready.
 const provenAfter = 5 * time.Second
 
-// answeredAfter is how long a controller gets to write the first status of a custom resource that may have one.
+// answeredAfter is how long a controller gets to write the first status of an object that may have one.
 const answeredAfter = 30 * time.Second
 
 const nothingWrong = "no rule finds anything wrong with it"
@@ -66,6 +66,12 @@ func (e *Engine) readinessOf(object *mirror.Object) readiness {
 		return e.serviceReadiness(object)
 	case object.Kind == "APIService" && conditionOf(object, "Available") != "True":
 		return underWay("it is not Available")
+	case object.Kind == "HorizontalPodAutoscaler" && !status.Get("conditions").Exists() && e.isNew(object):
+		return underWay("it is new, and has not yet tried to scale")
+	case object.Kind == "Ingress":
+		return e.ingressReadiness(object)
+	case object.Kind == "PersistentVolumeClaim" && phase == "Pending" && awaitsFirstUse(e.scope.Reader, object):
+		return readiness{verdict: schemas.VerdictWell, words: "it gets its volume once a pod uses it, and none does", paused: true, byRules: true}
 	case object.Kind == "PersistentVolumeClaim" && phase != "Bound", object.Kind == "PersistentVolume" && phase == "Pending":
 		return underWay("it is %s", cmp.Or(phase, "Pending"))
 	case object.Kind == "PersistentVolume" && phase == "Failed":
@@ -78,6 +84,20 @@ func (e *Engine) readinessOf(object *mirror.Object) readiness {
 
 func deleting(object *mirror.Object) bool {
 	return object.Doc.Get("metadata", "deletionTimestamp").Exists()
+}
+
+var firstUse = &mirror.Sieve{Name: "first use", Passes: func(e *mirror.Event) bool { return e.Reason == "WaitForFirstConsumer" }}
+
+// awaitsFirstUse goes by a claim's Events where its class is not in view.
+func awaitsFirstUse(r *mirror.Reader, claim *mirror.Object) bool {
+	if users, err := r.Pods(claim, "Pending"); err != nil || len(users) > 0 {
+		return false
+	}
+	if class, _ := r.Lookup(mirror.Key{Kind: "StorageClass", Name: claim.Doc.Get("spec", "storageClassName").Text()}); class != nil {
+		return class.Doc.Get("volumeBindingMode").Text() == "WaitForFirstConsumer"
+	}
+	events, _, _ := r.Events(claim, firstUse)
+	return len(events) > 0
 }
 
 // rolloutOf waits for what `kubectl rollout status` does, and also counts the pods, since a status can be out of date.
@@ -212,13 +232,17 @@ func (e *Engine) customReadiness(object *mirror.Object) readiness {
 		return underWay("it is not ready%s", says)
 	case object.Doc.Get("status").Exists():
 		return readiness{words: "its status follows no known convention", byRules: true}
-	case e.now.Sub(createdAt(object)).Abs() < answeredAfter && e.mayGetStatus(object):
+	case e.isNew(object) && e.mayGetStatus(object):
 		return underWay("it is new, and has no status yet")
 	}
 	return ruledWell("it has no status, and " + nothingWrong)
 }
 
-// mayGetStatus is true too of a kind whose definition is not in view, as it seldom is for a developer.
+func (e *Engine) isNew(object *mirror.Object) bool {
+	return e.now.Sub(createdAt(object)).Abs() < answeredAfter
+}
+
+// mayGetStatus is true too of a kind whose definition is not in view, as in many dumps.
 func (e *Engine) mayGetStatus(object *mirror.Object) bool {
 	version := e.scope.Reader.Definition(object)
 	return !kinds.NativeGroup(kinds.Split(object.Kind).Group) && (!version.Exists() || version.Get("subresources", "status").Exists())
