@@ -45,7 +45,7 @@ var texts = []string{
 	`JWT_SECRET=«hunter2» SECRET_KEY=«hunter» CREDENTIALS=/keys/a.json`,
 	`'mysql --password «hunter2»' and 'join --token «abcdef.0123»' returned 1`,
 	`{"password"=>"«hunter 2»", :api_key=>"«hunter»", 'token' => '«hunter»'} [db_pass] => «hunter»`,
-	`<user>app</user><dbPassword>«hunter 2»</dbPassword>`,
+	`<user>app</user><dbPassword>«hunter 2»</dbPassword><a:apiKey>«hunter2»</a:apiKey><Token>«Hunter2»</Token><Code>ExpiredToken</Code><usePassword>true</usePassword>`,
 	"db:\n  - password: «|-\n      hunter\n\n      two»\n    host: db\ntoken: «>\n hunter»",
 	"cannot parse «" + pemKey + "» as a certificate",
 	"cut off: «" + pemKey[:50] + "»",

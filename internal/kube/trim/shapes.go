@@ -37,7 +37,7 @@ var shapes = []shape{
 	{"/webhookb2/", regexp.MustCompile(`(\.office\.com/webhookb2/)[\w@/-]+()`)},
 	{"telegram.org/", regexp.MustCompile(`(api\.telegram\.org/bot)[0-9]+:[\w-]+()`)},
 	{"password ", flagValue}, {"token ", flagValue},
-	{"assword>", regexp.MustCompile(`(<[\w:.-]*[Pp]assword>)[^<\n]+(</)`)},
+	{"</", nil},
 	{"uthoriz", regexp.MustCompile(`(uthorization\\?["']?[:=] ?\[?\\?["']?(?i:basic|bearer|token|apikey) +)[\w.~+/:-]+=*()`)},
 	{"earer ", bearerToken},
 	// The connection strings of MySQL in Go, and of Oracle in Java.
@@ -64,7 +64,22 @@ func withoutShapes(text []byte) []byte {
 			text = s.pattern.ReplaceAll(text, []byte("${1}"+hidden+"${2}"))
 		}
 	}
-	return text
+	return withoutElements(text)
+}
+
+var element = regexp.MustCompile(`<([\w:.-]+)>([^<\n]+)</`)
+
+// withoutElements hides what is in an element of XML that is named for a credential.
+func withoutElements(text []byte) []byte {
+	h := hider{text: text}
+	if bytes.Contains(text, []byte("</")) {
+		for _, at := range element.FindAllSubmatchIndex(text, -1) {
+			if value := text[at[4]:at[5]]; secrecyOf(text[at[2]:at[3]]).hides(value) && !isFlag(value) {
+				h.hide(at[4], at[5])
+			}
+		}
+	}
+	return h.result()
 }
 
 // isEncodedKey recognises a PEM private key in base64, as Kubernetes writes bytes.
