@@ -178,6 +178,8 @@ func (s shipper) failsEarly(behaviour, cause string) {
 // readsEvents has a cause that a kubelet tells only in an Event.
 func (s shipper) readsEvents() {
 	s.deploy("web", kubelet.Unready)
+	// An Event from before the pod ran would not count.
+	await.Until(s, "the pod to run", func() bool { return s.podOf("web", 0).Status.Phase == core.PodRunning })
 	pod := s.podOf("web", 0)
 	const said = "Readiness probe failed: the cache is cold"
 	_, err := s.lab.Client.CoreV1().Events(s.namespace).Create(s.Context(), &core.Event{
@@ -186,10 +188,9 @@ func (s shipper) readsEvents() {
 	}, meta.CreateOptions{})
 	must(s, err)
 	config := writeFile(s, "unstick.yaml", "rules: {overrides: {pod-not-ready: {for: 0s}}}")
-	await.Until(s, "why to quote the Event", func() bool {
-		stdout, _ := unstick(s, exitFound, s.args("why", "deploy/web", "--config", config)...)
-		return strings.Contains(stdout, said)
-	})
+	if stdout, stderr := unstick(s, exitFound, s.args("why", "deploy/web", "--config", config)...); !strings.Contains(stdout, said) {
+		s.Errorf("why does not quote the Event:\n%s%s", stdout, stderr)
+	}
 }
 
 func (s shipper) followsAndGivesUp() {
