@@ -10,10 +10,11 @@ import (
 	"github.com/unstick-dev/unstick/actions/internal/state"
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/internal/bus/incidents"
+	"github.com/unstick-dev/unstick/internal/config"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// Filter selects deliveries. An empty field selects all.
+// Filter selects deliveries. An empty field selects all, and a receiver's name its copies too.
 type Filter struct {
 	Receiver, Cluster, Incident string
 	State                       schemas.DeliveryState
@@ -34,7 +35,7 @@ func (f Filter) candidates(ctx context.Context, s *state.Store) ([]state.Record,
 	if f.Cluster != "" && f.Incident != "" {
 		return s.RecordsOf(ctx, f.Cluster, f.Incident)
 	}
-	return s.Records(ctx, f.Receiver, f.Cluster)
+	return s.Records(ctx, "", f.Cluster)
 }
 
 // listed gives records as people should see them.
@@ -60,7 +61,7 @@ func deliveries(ctx context.Context, s *state.Store, filter Filter) ([]schemas.D
 	selected := []schemas.Delivery{}
 	for _, d := range all {
 		inState := d.State == filter.State || filter.State == "" && d.State != schemas.DeliveryUnrouted
-		if inState && cmp.Or(filter.Incident, d.Incident) == d.Incident && cmp.Or(filter.Receiver, d.Receiver) == d.Receiver {
+		if inState && cmp.Or(filter.Incident, d.Incident) == d.Incident && slices.Contains([]string{"", d.Receiver, config.Original(d.Receiver)}, filter.Receiver) {
 			selected = append(selected, d)
 		}
 	}

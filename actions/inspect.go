@@ -29,7 +29,7 @@ import (
 
 // Check tests each receiver's settings against its service, and posts nothing. It needs no NATS.
 func (w *Worker) Check(ctx context.Context) []schemas.ReceiverCheck {
-	checks := make([]schemas.ReceiverCheck, len(w.options.Config.Receivers))
+	checks := make([]schemas.ReceiverCheck, len(w.names()))
 	var checking sync.WaitGroup
 	for i := range checks {
 		checking.Go(func() {
@@ -42,6 +42,16 @@ func (w *Worker) Check(ctx context.Context) []schemas.ReceiverCheck {
 	}
 	checking.Wait()
 	return checks
+}
+
+// names are those of the receivers, with a copy's in place of one that reads the teams' settings.
+func (w *Worker) names() (names []string) {
+	for _, l := range w.dispatchers {
+		if l.Name != printerName {
+			names = append(names, l.Name)
+		}
+	}
+	return names
 }
 
 // Previews shows what the types of receiver that can would send for an incident, in the order of their names. It uses no network.
@@ -60,7 +70,7 @@ func Previews(incident schemas.Incident, now time.Time) (previews []schemas.Prev
 func SecretKeys() map[string][]string {
 	keys := map[string][]string{}
 	for name, t := range receiverTypes() {
-		setup := receiver.NewSetup(&config.File{}, name, t.Pacing, clock.RealClock{}, slog.New(slog.DiscardHandler))
+		setup := receiver.NewSetup(&config.File{}, config.Copy{Name: name}, t.Pacing, clock.RealClock{}, slog.New(slog.DiscardHandler))
 		t.New(setup)
 		keys[name] = append([]string{}, setup.SecretKeys...)
 	}
@@ -69,7 +79,7 @@ func SecretKeys() map[string][]string {
 
 // SendTest opens a made-up incident at one receiver and resolves it at once. It needs no NATS, and stores nothing.
 func (w *Worker) SendTest(ctx context.Context, name, cluster string) (schemas.Link, error) {
-	names := slices.Collect(maps.Keys(w.options.Config.Receivers))
+	names := w.names()
 	if !slices.Contains(names, name) {
 		return schemas.Link{}, fmt.Errorf("there is no receiver %q; %s", name, cmp.Or(text.Hint(name, names), "the configuration has none"))
 	}

@@ -32,8 +32,10 @@ func newDispatchers(options Options) ([]*delivery.Dispatcher, error) {
 	routes, problems := route.Compile(file)
 	var dispatchers []*delivery.Dispatcher
 	for _, name := range slices.Sorted(maps.Keys(file.Receivers)) {
-		l, wrong := newDispatcher(options, name)
-		dispatchers, problems = append(dispatchers, l), append(problems, wrong...)
+		for _, settings := range file.Copies(name) {
+			l, wrong := newDispatcher(options, name, settings)
+			dispatchers, problems = append(dispatchers, l), append(problems, wrong...)
+		}
 	}
 	problems = append(problems, checkLogReceivers(file)...)
 	if err := file.Err(config.Besides(file.Unset, problems)); err != nil {
@@ -46,14 +48,14 @@ func newDispatchers(options Options) ([]*delivery.Dispatcher, error) {
 		dispatchers = append(dispatchers, &delivery.Dispatcher{Name: printerName, Receiver: printer(options.Print), Parallel: 1, Redact: func(s string) string { return s }})
 	}
 	for _, l := range dispatchers {
-		l.Console = file.Console.ExternalURL
-		l.Logs = slices.Contains(file.Logs.Receivers, l.Name)
+		l.Console, l.Owners = file.Console.ExternalURL, file.Owners()
+		l.Logs = slices.Contains(file.Logs.Receivers, config.Original(l.Name))
 		l.Routes, l.All, l.Clock, l.Log = routes, dispatchers, options.Clock, options.Log.With("receiver", l.Name)
 	}
 	return dispatchers, nil
 }
 
-func newDispatcher(options Options, name string) (*delivery.Dispatcher, yamlfile.Problems) {
+func newDispatcher(options Options, name string, settings config.Copy) (*delivery.Dispatcher, yamlfile.Problems) {
 	source := options.Config.Source.Get("receivers", name)
 	if !receiverName.MatchString(name) {
 		return nil, yamlfile.Problems{source.KeyProblem("this cannot name a receiver", "use up to 63 letters, digits and . _ -")}
@@ -67,9 +69,9 @@ func newDispatcher(options Options, name string) (*delivery.Dispatcher, yamlfile
 		}
 		return nil, yamlfile.Problems{given.Problem(message, text.Hint(given.Text(), slices.Collect(maps.Keys(types))))}
 	}
-	setup := receiver.NewSetup(options.Config, name, receiverType.Pacing, options.Clock, options.Log)
+	setup := receiver.NewSetup(options.Config, settings, receiverType.Pacing, options.Clock, options.Log)
 	receiver := receiverType.New(setup)
-	l := &delivery.Dispatcher{Name: name, Type: receiverType, Receiver: receiver, Destination: setup.Destination, Pacing: setup.Pacing, Redact: setup.Redact, Parallel: parallel}
+	l := &delivery.Dispatcher{Name: settings.Name, Teams: settings.Teams, Type: receiverType, Receiver: receiver, Destination: setup.Destination, Pacing: setup.Pacing, Redact: setup.Redact, Parallel: parallel}
 	if l.Pacing.Interval() > 0 {
 		// Incidents that raced for a turn would not go in the order of their severity.
 		l.Parallel = 1

@@ -54,6 +54,8 @@ func Load(sources Sources) (*Set, error) {
 		options.Overrides, options.OverridesAt = sources.Config.Rules.Overrides, sources.Config.Source.Get("rules", "overrides")
 		options.DisabledPacks, options.DisabledPacksAt = sources.Config.Rules.DisabledPacks, sources.Config.Source.Get("rules", "disabledPacks")
 		options.Annotations = append(annotation.NamedIn(sources.Config.Source.Get("routes")), sources.Config.Rules.Annotations...)
+		options.Teams = sources.Config.Owners()
+		options.Annotations = append(options.Annotations, options.Teams.Keys...)
 	}
 	manifests := ruleset.Read(files)
 	compiled, err := ruleset.Compile(manifests, options)

@@ -9,6 +9,8 @@ type Config struct {
 	// ClusterLabels are read by rules as cluster.labels.
 	ClusterLabels map[string]string `json:"clusterLabels,omitempty"`
 	Rules         RulesConfig       `json:"rules,omitzero"`
+	// Teams says who owns what. Default: there are no teams.
+	Teams TeamsConfig `json:"teams,omitzero"`
 	// Receivers are the places that incidents can be sent to, by name.
 	Receivers map[string]Receiver `json:"receivers,omitempty"`
 	// Routes say which incidents go where. Every route that matches applies.
@@ -46,6 +48,21 @@ type Override struct {
 	Severity Severity `json:"severity,omitempty"`
 	// Params replace the rule's parameters of the same names.
 	Params map[string]json.RawMessage `json:"params,omitempty"`
+	// Disabled turns the rule off.
+	Disabled *bool `json:"disabled,omitempty"`
+	// Scoped change the rule for some objects only. They beat what has no scope, and a later entry beats an earlier one.
+	Scoped []ScopedOverride `json:"scoped,omitempty"`
+}
+
+// ScopedOverride changes a rule for the objects that it chooses.
+type ScopedOverride struct {
+	Selector
+	// For replaces how long the rule waits before it fires.
+	For *Duration `json:"for,omitempty"`
+	// ClearAfter replaces how long things must be well before its finding ends.
+	ClearAfter *Duration `json:"clearAfter,omitempty"`
+	// Severity replaces the rule's.
+	Severity Severity `json:"severity,omitempty"`
 	// Disabled turns the rule off.
 	Disabled *bool `json:"disabled,omitempty"`
 }

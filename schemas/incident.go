@@ -56,6 +56,10 @@ type Incident struct {
 	// NamespacesOmitted and WorkloadsOmitted count those for which the lists had no room.
 	NamespacesOmitted int `json:"namespacesOmitted,omitempty"`
 	WorkloadsOmitted  int `json:"workloadsOmitted,omitempty"`
+	// Teams are the owner of the cause, and then the owners of all other findings, victims and blockers. The list is never cut.
+	Teams []string `json:"teams,omitempty"`
+	// UnknownTeams are a few of the names that its objects give as their team, and that are not configured. The fallback owns those objects.
+	UnknownTeams []string `json:"unknownTeams,omitempty"`
 	// Impact is absent if no workload is known to lack pods because of the incident, and once the incident is over.
 	Impact Impact `json:"impact,omitzero"`
 	// Unwatched says that a trouble was ignored or lost its rule, and that no cause is left that fires. It then ends as rule-removed.
@@ -135,7 +139,9 @@ type Finding struct {
 	SinceIsBound bool      `json:"sinceIsBound,omitempty"`
 	Object       ObjectRef `json:"object"`
 	// Owner is the object's top-level owner, such as a pod's Deployment. It is absent for an object that has none.
-	Owner        *ObjectRef   `json:"owner,omitempty"`
+	Owner *ObjectRef `json:"owner,omitempty"`
+	// Team owns the object. It is absent if there are no teams, and outside an incident.
+	Team         string       `json:"team,omitempty"`
 	Summary      string       `json:"summary"`
 	Evidence     []string     `json:"evidence"`
 	Advice       string       `json:"advice"`

@@ -23,6 +23,8 @@ type Record struct {
 	Rules      []string `json:"rules"`
 	Namespaces []Scope  `json:"namespaces,omitempty"`
 	Workloads  []Scope  `json:"workloads,omitempty"`
+	// Teams are all that it has had, starting with those at its worst.
+	Teams []string `json:"teams,omitempty"`
 	// Merges counts the incidents that it has absorbed, also those for which there was no room in Steps.
 	Merges int `json:"merges,omitempty"`
 	// Steps are in the order in which they were noted.
@@ -64,7 +66,7 @@ func (i Incident) Life() Record {
 	}
 	life := Record{
 		Title: i.Title, PeakSeverity: i.Severity, PeakTotal: i.Total, BeganAt: i.Since,
-		Rules: slices.Sorted(maps.Keys(i.Counts)), Namespaces: i.Namespaces, Workloads: i.Workloads,
+		Rules: slices.Sorted(maps.Keys(i.Counts)), Namespaces: i.Namespaces, Workloads: i.Workloads, Teams: i.Teams,
 	}
 	if len(i.Findings) > 0 {
 		life.Root = i.Findings[0]
@@ -91,6 +93,7 @@ func (i Incident) Told() Incident {
 	life := i.Record
 	i.Title, i.Severity, i.Since = life.Title, life.PeakSeverity, life.BeganAt
 	i.Namespaces, i.Workloads = append([]Scope{}, life.Namespaces...), append([]Scope{}, life.Workloads...)
+	i.Teams = JoinTeams(life.Teams, i.Teams)
 	findings := []Finding{life.Root}
 	for _, f := range i.Findings {
 		if f.Rule != life.Root.Rule || f.Object != life.Root.Object {

@@ -23,6 +23,8 @@ type Terms struct {
 	Replaces string   `json:"replaces,omitempty"`
 	Risk     string   `json:"risk"`
 	Targets  []Target `json:"targets"`
+	// Team owns all the targets. It is absent if there are no teams.
+	Team string `json:"team,omitempty"`
 	// SecondWriter means that each approver must confirm that the machines in the targets' NodesDown are off.
 	SecondWriter bool `json:"secondWriter,omitempty"`
 	// Approvals is how many different people must approve. 0 is automatic.
@@ -65,6 +67,8 @@ type Target struct {
 	Workload string `json:"workload,omitempty"`
 	// Workloads are the owners that must be well before the change counts as a success.
 	Workloads []ObjectRef `json:"workloads,omitempty"`
+	// Labels are those of its workload or namespace that an entry of remediation.allow goes by.
+	Labels map[string]string `json:"labels,omitempty"`
 	// Budgets are the disruption budgets that the change breaks, each as NAMESPACE/NAME.
 	Budgets []string `json:"budgets,omitempty"`
 	// Unread are the owners that unstick may not read, and so could not check for a hold.

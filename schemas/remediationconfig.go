@@ -25,16 +25,19 @@ type RemediationConfig struct {
 type Allow struct {
 	// Action is the name of the action that is allowed.
 	Action string `json:"action"`
-	// When is a CEL condition on `target`, `rule`, `with` and `cluster`.
+	// When is a CEL condition on `target`, `rule`, `with`, `cluster` and `team`.
 	When string `json:"when,omitempty"`
+	Selector
 	// Kinds limits the targets, and with them the rights that the remediator needs.
 	Kinds []string `json:"kinds,omitempty"`
 	// Rules limits the entry to the findings of these built-in or file rules.
 	Rules []string `json:"rules,omitempty"`
-	// Approvals is how many different people must approve. Default: 1. 0 is automatic, and needs Rules. Above 1, only Approvers count.
+	// Approvals is how many different people must approve. Default: 1. 0 is automatic, and needs Rules. Above 1, only approvers in Slack count.
 	Approvals *int `json:"approvals,omitempty"`
-	// Approvers are Slack user and group ids. An empty list allows nobody in Slack.
+	// Approvers are Slack user and group ids. They can approve for every team. In Slack nobody else can, except a team's own approvers.
 	Approvers []string `json:"approvers,omitempty"`
+	// TeamApprovers lets a team's approvers approve for what it owns. Default: true.
+	TeamApprovers *bool `json:"teamApprovers,omitempty"`
 }
 
 // Hook is an address that takes a signed request.

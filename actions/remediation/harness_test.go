@@ -92,6 +92,8 @@ type world struct {
 	written      []string
 	// onWrite stands between the remediator and the API server.
 	onWrite func(forward func())
+	// teams is that section of the configuration.
+	teams string
 	// unreadable ends a path whose reads fail.
 	unreadable string
 	// optional are the custom kinds in the collector's view, and customRights the remediator's on them.
@@ -172,7 +174,7 @@ func (w *world) remediator(settings string) *Remediator {
 	if !strings.Contains(settings, "limits:") {
 		settings += ", limits: {unhealthyNodesPercent: 100}"
 	}
-	file, err := load(w.T, "remediation: {"+strings.ReplaceAll(settings, "@", w.name)+"}")
+	file, err := load(w.T, w.teams+"\nremediation: {"+strings.ReplaceAll(settings, "@", w.name)+"}")
 	w.must(err)
 	options := Options{Config: file, Rules: []string{"stuck"}, Cluster: "prod", Clock: w.clock, Log: slog.New(slog.DiscardHandler)}
 	options.Abandons = func(finalizer string) string { return map[string]string{"x.io/database": lostDatabase}[finalizer] }

@@ -31,12 +31,14 @@ type File struct {
 
 // Load reads a file. The path "" gives the empty configuration. An error is a yamlfile.Problems.
 func Load(path string, lookupEnv func(string) (string, bool)) (*File, error) {
-	return load(path, lookupEnv, func(key string) bool { return !strings.HasPrefix(key, "receivers.") })
+	return load(path, lookupEnv, func(key string) bool { return !forReceivers(key) })
 }
 
 // LoadForRules is Load for a command that only judges objects, and so needs none of the secrets.
 func LoadForRules(path string, lookupEnv func(string) (string, bool)) (*File, error) {
-	return load(path, lookupEnv, func(key string) bool { return strings.HasPrefix(key, "rules.") || strings.HasPrefix(key, "cluster") })
+	return load(path, lookupEnv, func(key string) bool {
+		return strings.HasPrefix(key, "rules.") || strings.HasPrefix(key, "cluster") || strings.HasPrefix(key, "teams.keys") || key == "teams.fallback"
+	})
 }
 
 func load(path string, lookupEnv func(string) (string, bool), needed func(key string) bool) (*File, error) {
@@ -77,7 +79,7 @@ func (f *File) check() (problems yamlfile.Problems) {
 			problems = append(problems, place.Problem(place.Path()+" is not a path", "name a rule file or a folder"))
 		}
 	}
-	return slices.Concat(problems, f.checkConsole(), f.checkLogs())
+	return slices.Concat(problems, f.checkConsole(), f.checkLogs(), f.checkTeams())
 }
 
 // Path resolves a path that the file gives.

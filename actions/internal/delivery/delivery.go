@@ -22,6 +22,7 @@ import (
 	"github.com/unstick-dev/unstick/actions/remediation"
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/internal/bus/incidents"
+	"github.com/unstick-dev/unstick/internal/ownership"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -36,6 +37,9 @@ type Dispatcher struct {
 	// Redact removes the receiver's secrets from a message.
 	Redact func(string) string
 	Routes *route.Table
+	// Teams are those among the Owners that this copy of a receiver is for. With none, it is for everybody.
+	Teams  []string
+	Owners ownership.Teams
 	// Console is where people reach the console, or "".
 	Console string
 	// Logs says that the receiver is shown the last lines of failed containers.

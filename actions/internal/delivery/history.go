@@ -37,7 +37,7 @@ func rootOnly(incident schemas.Incident) *schemas.Incident {
 	}
 	incident.Findings = []schemas.Finding{brief(incident.Findings[0])}
 	incident.Namespaces, incident.Workloads, incident.Impact = []schemas.Scope{}, []schemas.Scope{}, schemas.Impact{}
-	incident.NamespacesOmitted, incident.WorkloadsOmitted = 0, 0
+	incident.NamespacesOmitted, incident.WorkloadsOmitted, incident.Teams, incident.UnknownTeams = 0, 0, nil, nil
 	if life := incident.Record; life != nil {
 		const maxNamespaces = 5
 		incident.Record = &schemas.Record{

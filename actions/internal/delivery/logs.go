@@ -65,7 +65,7 @@ func (l running) tails(ctx context.Context, d *receiver.Delivery) map[schemas.Lo
 	}
 	ctx, cancel := context.WithTimeout(ctx, tailsTimeout)
 	defer cancel()
-	branches := outline.Logs(outline.Of(d.Incident))
+	branches := outline.Logs(outline.Of(l.ownLogs(d.Incident)))
 	answers := make([]*schemas.LogTail, min(len(branches), maxTails))
 	var asking sync.WaitGroup
 	for n := range answers {

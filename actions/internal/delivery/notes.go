@@ -91,7 +91,7 @@ type people struct {
 
 // Concerns reports whether a proposal's present state can be news to the receiver.
 func (l *Dispatcher) Concerns(p schemas.Proposal) bool {
-	return l.Type.Converses || l.Type.Tickets && receiver.Offer{Proposal: p}.Concluded()
+	return l.serves(p.Team) && (l.Type.Converses || l.Type.Tickets && receiver.Offer{Proposal: p}.Concluded())
 }
 
 func (l running) gatherPeople(ctx context.Context, f *facts) (err error) {
@@ -109,6 +109,7 @@ func (l running) gatherPeople(ctx context.Context, f *facts) (err error) {
 		return nil
 	}
 	proposals, err := l.approvals.Proposals(ctx, f.incident.Cluster, f.incident.ID)
+	proposals = slices.DeleteFunc(proposals, func(p schemas.Proposal) bool { return !l.serves(p.Team) })
 	if f.offers = receiver.Offers(proposals); !l.Type.Converses {
 		return err
 	}

@@ -21,6 +21,8 @@ type facts struct {
 	links     []schemas.Link
 	settle    time.Duration
 	standing  state.Standing
+	// foreign means that the receiver is for teams that have no part in the incident.
+	foreign bool
 	// returned means that the receiver has a card or ticket which says that this trouble has just recovered.
 	// Putting that right adds none, so neither the routes nor the storm cap stand in its way.
 	returned bool

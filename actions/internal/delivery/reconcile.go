@@ -10,6 +10,7 @@ import (
 
 	"github.com/unstick-dev/unstick/actions/internal/state"
 	"github.com/unstick-dev/unstick/internal/bus/incidents"
+	"github.com/unstick-dev/unstick/internal/config"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -92,6 +93,10 @@ func (l running) advance(ctx context.Context, row *state.Row, standing state.Sta
 	if next.state == schemas.DeliveryUnrouted && r.State != next.state && l.Dispatcher == l.All[0] && !l.Routes.Reaches(&f.incident) {
 		l.Log.Warn("no route matches an incident, so nobody is told of it", "incident", r.Incident, "title", text.Line(f.incident.Title))
 	}
+	if f.foreign && row.Revision == 0 && l.Dispatcher != l.All[0] {
+		// Forty teams need not each record that it is not theirs. The first does, so that the warning comes once.
+		return outcome{}, nil
+	}
 	return l.rest(ctx, f, row, next)
 }
 
@@ -135,7 +140,7 @@ func (l running) gather(ctx context.Context, r *state.Record) (*facts, error) {
 		if already := l.silencesLost.Swap(damaged); damaged && !already {
 			l.Log.Warn("no silence applies; add them again", "error", err)
 		}
-		f.match, f.silence = l.Routes.Match(l.Name, &f.incident), l.silencer.Covering(silences, &f.incident, f.now)
+		f.match, f.silence = l.Routes.Match(config.Original(l.Name), &f.incident), l.silencer.Covering(silences, &f.incident, f.now)
 	}
 	if err := l.gatherRelapse(ctx, f, r); err != nil {
 		return nil, err
@@ -143,13 +148,14 @@ func (l running) gather(ctx context.Context, r *state.Record) (*facts, error) {
 	if err := l.gatherPeople(ctx, f); err != nil {
 		return nil, err
 	}
+	l.keepToTeams(f)
 	f.links, err = l.links(ctx, r.Key())
 	return f, err
 }
 
 func (l running) links(ctx context.Context, key state.Key) (links []schemas.Link, err error) {
 	for _, other := range l.All {
-		if !l.Type.ShowsLinks || !other.Type.Tickets {
+		if !l.Type.ShowsLinks || !other.Type.Tickets || !l.sharesTeam(other) {
 			continue
 		}
 		key.Receiver = other.Name
@@ -175,7 +181,7 @@ func (l running) wakeDependants(ctx context.Context, r *state.Record) error {
 		errs = append(errs, l.store.Wake(ctx, state.Task{Key: r.Key().About(r.Digest), Severity: r.Peak}))
 	}
 	for _, other := range l.All {
-		if other.Type.ShowsLinks && l.Type.Tickets && r.Heard && !state.IsDigest(r.Incident) {
+		if other.Type.ShowsLinks && l.Type.Tickets && r.Heard && !state.IsDigest(r.Incident) && l.sharesTeam(other) {
 			key := state.Key{Receiver: other.Name, Cluster: r.Cluster, Incident: r.Incident}
 			errs = append(errs, l.store.Wake(ctx, state.Task{Key: key, Severity: r.Peak}))
 		}

@@ -38,7 +38,7 @@ func (l running) send(ctx context.Context, f *facts, row *state.Row) (outcome, e
 		return wait, err
 	}
 	d.Now = l.Clock.Now()
-	if turn, err := l.store.TakeTurn(ctx, l.Name, d.Now, l.Pacing.Interval()); err != nil {
+	if turn, err := l.takeTurn(ctx, d.Now); err != nil {
 		return outcome{}, err
 	} else if !turn.IsZero() {
 		return l.awaitTurn(ctx, f, row, turn)

@@ -91,6 +91,9 @@ func (v View) impactLines() []string {
 // with the indent, and whole lines are left out to stay within limit bytes.
 func (v View) Text(indent string, limit int) string {
 	lines := []string{"Cluster " + v.Cluster + ", incident " + v.ID}
+	if v.Teams != "" {
+		lines = append(lines, v.Teams)
+	}
 	if v.Touched != "" {
 		lines = append(lines, v.Touched)
 	}

@@ -51,9 +51,9 @@ type common struct {
 	CAFile string `json:"caFile,omitempty"`
 }
 
-// NewSetup prepares to read the settings of a named receiver.
-func NewSetup(file *config.File, name string, defaults Pacing, now clock.PassiveClock, log *slog.Logger) *Setup {
-	return &Setup{Clock: now, Log: log.With("receiver", name), Pacing: defaults, file: file, source: file.Source.Get("receivers", name)}
+// NewSetup prepares to read the settings of a receiver.
+func NewSetup(file *config.File, of config.Copy, defaults Pacing, now clock.PassiveClock, log *slog.Logger) *Setup {
+	return &Setup{Clock: now, Log: log.With("receiver", of.Name), Pacing: defaults, file: file, source: of.Source}
 }
 
 // Console is where people reach the console, or "".

@@ -40,6 +40,8 @@ type View struct {
 	Remark string
 	// impact is empty once the incident has ended. Its methods word it.
 	impact schemas.Impact
+	// Teams says who owns the cause and who else is affected, or is "".
+	Teams string
 	// Touched names the namespaces and workloads of an incident that has ended, and Steps are its timeline.
 	Touched string
 	Steps   []string
@@ -96,7 +98,7 @@ func (d *Delivery) View() View {
 		v.Ending, v.Recovered = Ending(incident, d.Digest), incident.Reason == schemas.ResolvedRecovered && !d.Digest
 	}
 	if !d.Digest {
-		v.Remark, v.impact = Doubt(incident), incident.Impact
+		v.Remark, v.impact, v.Teams = Doubt(incident), incident.Impact, Line(outline.Teams(incident), maxLine)
 		v.impact.Workloads = v.impact.Workloads[:min(len(v.impact.Workloads), maxWorkloads)]
 		if incident.Resolved() && incident.Record != nil {
 			v.addLife(*incident.Record)

@@ -83,7 +83,7 @@ func FuzzSlackAnyTextMakesACardThatSlackTakes(f *testing.F) {
 			f.Remediations = []schemas.Suggestion{{Action: text, Risk: text, Command: text}}
 		}
 		d := &receiver.Delivery{Incident: *incident, Now: now.Now(), Digest: digest, Journal: &receiver.Journal{}, Store: func() error { return nil }}
-		receiver := slack.Type().New(receiver.NewSetup(file, "ops", receiver.Pacing{}, now, slog.New(slog.DiscardHandler)))
+		receiver := slack.Type().New(receiver.NewSetup(file, file.Copies("ops")[0], receiver.Pacing{}, now, slog.New(slog.DiscardHandler)))
 		if err := receiver.Deliver(t.Context(), d); err != nil {
 			t.Fatal(err)
 		}

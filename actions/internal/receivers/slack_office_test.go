@@ -66,15 +66,19 @@ func newOffice(t *testing.T, transport, more string) *office {
 	if transport == overSocket {
 		await.Until(t, "both replicas to connect", func() bool { return o.Sockets() == 2 })
 	}
-	var err error
-	o.approvals, err = remediation.OpenApprovals(t.Context(), o.Bus, o.Clock)
-	o.Must(err)
-	o.proposals, err = bus.OpenTable[schemas.Proposal](t.Context(), o.Bus, "proposals", "")
-	o.Must(err)
+	o.openProposals()
 	o.incident = o.Incident("a", 1)
 	o.Publish(o.incident)
 	o.Delivered("ops", o.incident)
 	return o
+}
+
+func (o *office) openProposals() {
+	var err error
+	o.approvals, err = remediation.OpenApprovals(o.T.Context(), o.Bus, o.Clock)
+	o.Must(err)
+	o.proposals, err = bus.OpenTable[schemas.Proposal](o.T.Context(), o.Bus, "proposals", "")
+	o.Must(err)
 }
 
 func (o *office) proposal(id string, pods int) *schemas.Proposal {

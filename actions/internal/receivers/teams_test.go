@@ -161,7 +161,7 @@ func TestTeamsALongDigestThatShrinksIsNotPostedAgain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	teams := teams.Type().New(receiver.NewSetup(file, "chat", receiver.Pacing{}, clock.RealClock{}, slog.New(slog.DiscardHandler)))
+	teams := teams.Type().New(receiver.NewSetup(file, file.Copies("chat")[0], receiver.Pacing{}, clock.RealClock{}, slog.New(slog.DiscardHandler)))
 	journal, now := &receiver.Journal{}, time.Now()
 	// Each step is the first and the last incident that is held. A digest lists 250.
 	for i, step := range []struct{ first, last, posts int }{{0, 300, 1}, {10, 300, 1}, {200, 300, 1}, {200, 301, 2}} {

@@ -170,11 +170,16 @@ func (c condition) mayHold(incident *schemas.Incident) (bool, error) {
 }
 
 // surelyHolds is holds for a silence: it is false if it fails, or if what was left out could make it so.
-// Nor is it true only for a victim's sake, or a silence on one namespace would hide each lost node that has a pod of it.
+// Nor is it true only for a victim's sake, or a silence on one namespace or team would hide each lost node that has a pod of it.
 func (c condition) surelyHolds(incident, completed *schemas.Incident) bool {
 	holds, _ := c.holds(incident)
 	if own := withoutAffected(incident); holds && own != incident {
 		holds, _ = c.holds(own)
+	}
+	if holds && len(incident.Teams) > 1 {
+		own := *incident
+		own.Teams = own.Teams[:1]
+		holds, _ = c.holds(&own)
 	}
 	if holds && completed != nil {
 		holds, _ = c.holds(completed)

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,12 +20,12 @@ import (
 
 // ruleInputs include the annotations that routes name, because incidents carry those.
 func ruleInputs(sources rules.Sources) string {
-	return sectionsOf(sources.Config, "rules") + sources.Digest() + strings.Join(annotation.NamedIn(sources.Config.Source.Get("routes")), ",")
+	return sectionsOf(sources.Config, "rules") + fmt.Sprint(sources.Config.Owners()) + sources.Digest() + strings.Join(annotation.NamedIn(sources.Config.Source.Get("routes")), ",")
 }
 
 // actionsInputs include the console's address, because cards and tickets link to it.
 func actionsInputs(sources rules.Sources) string {
-	return sectionsOf(sources.Config, "receivers", "routes", "remediation", "logs") + sources.Config.Console.ExternalURL
+	return sectionsOf(sources.Config, "teams", "receivers", "routes", "remediation", "logs") + sources.Config.Console.ExternalURL
 }
 
 // remediatorInputs include the rules, because the settings may name them.
@@ -32,7 +33,7 @@ func remediatorInputs(sources rules.Sources) string {
 	if !sources.Config.Source.Get("remediation").Exists() {
 		return ""
 	}
-	return sectionsOf(sources.Config, "remediation") + ruleInputs(sources)
+	return sectionsOf(sources.Config, "remediation") + fmt.Sprint(sources.Config.TeamApprovers()) + ruleInputs(sources)
 }
 
 // rulesPart must come before the parts that use the rules.
@@ -124,6 +125,14 @@ func sectionsOf(file *config.File, keys ...string) string {
 	}
 	for _, key := range keys {
 		visit(key, file.Source.Get(key))
+	}
+	if slices.Contains(keys, "receivers") && file.Owners().Configured() {
+		// A team's setting may complete the name of a file.
+		for name := range file.Source.Get("receivers").Fields() {
+			for _, filled := range file.Copies(name) {
+				visit(name, filled.Source)
+			}
+		}
 	}
 	return string(sum.Sum(nil))
 }

@@ -3,6 +3,7 @@ package terminal
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,7 +34,24 @@ func (p *Printer) RoutedIncidents(incidents []schemas.RoutedIncident, now time.T
 			strconv.Itoa(told.Total), impactCell(told.Impact), text.Clip(told.Title, maxTitle), cmp.Or(strings.Join(receivers, ", "), "nowhere: "+incident.Nowhere),
 		}
 	}
-	p.list("No incidents.", []string{"ID", "CLUSTER", "STATUS", "AGE", "FINDINGS", "IMPACT", "TITLE", "SENT TO"}, rows)
+	headings := []string{"ID", "CLUSTER", "STATUS", "AGE", "FINDINGS", "IMPACT", "TITLE", "SENT TO"}
+	if slices.ContainsFunc(incidents, func(i schemas.RoutedIncident) bool { return len(i.Teams) > 0 }) {
+		column := slices.Index(headings, "TITLE")
+		headings = slices.Insert(headings, column, "TEAMS")
+		for i, incident := range incidents {
+			rows[i] = slices.Insert(rows[i], column, teamsCell(incident.Told().Teams))
+		}
+	}
+	p.list("No incidents.", headings, rows)
+}
+
+// teamsCell is one word, as impactCell is.
+func teamsCell(teams []string) string {
+	const named = 3
+	if len(teams) > named {
+		return fmt.Sprintf("%s,+%d", strings.Join(teams[:named], ","), len(teams)-named)
+	}
+	return cmp.Or(strings.Join(teams, ","), "-")
 }
 
 // impactCell is one word, so that the columns before the title can be split at spaces.

@@ -33,9 +33,9 @@ func (p *Printer) incident(incident schemas.Incident, now time.Time, limits tree
 	roots, omitted := outline.Prune(outline.Of(incident), limits.branches)
 	for n, root := range roots {
 		if n == 0 {
-			t.branch(root, p.severity(incident.Severity)+" ", "", incident.Title, incident.Impact)
+			t.branch(root, p.severity(incident.Severity)+" ", "", incident)
 		} else {
-			t.branch(root, p.dim.Render("ALSO "), "", "", schemas.Impact{})
+			t.branch(root, p.dim.Render("ALSO "), "", schemas.Incident{})
 		}
 	}
 	if omitted > 0 {
@@ -50,7 +50,9 @@ type tree struct {
 	evidence int
 }
 
-func (t tree) branch(branch *outline.Branch, label, margin, headline string, impact schemas.Impact) {
+// branch also says what holds for the whole incident, if it is given one.
+func (t tree) branch(branch *outline.Branch, label, margin string, whole schemas.Incident) {
+	headline, impact := whole.Title, whole.Impact
 	example, count := branch.Findings[0], branch.Count
 	if headline == "" {
 		headline = exemplified(example, count)
@@ -71,6 +73,9 @@ func (t tree) branch(branch *outline.Branch, label, margin, headline string, imp
 	} else if words != "" {
 		t.paragraph(inside, t.warn.Render("Impact:")+" ", t.plain, words)
 	}
+	if teams := outline.Teams(whole); teams != "" {
+		t.paragraph(inside, "", t.plain, teams)
+	}
 	if doubt := outline.Doubt(branch.Findings); doubt != "" {
 		t.paragraph(inside, t.warn.Render("? "), t.plain, doubt)
 	}
@@ -81,7 +86,7 @@ func (t tree) branch(branch *outline.Branch, label, margin, headline string, imp
 			fork, below = "└─ ", "   "
 		}
 		fmt.Fprintln(t.out, margin+t.dim.Render("│"))
-		t.branch(symptom, margin+t.dim.Render(fork), margin+t.dim.Render(below), "", schemas.Impact{})
+		t.branch(symptom, margin+t.dim.Render(fork), margin+t.dim.Render(below), schemas.Incident{})
 	}
 }
 

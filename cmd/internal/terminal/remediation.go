@@ -46,6 +46,9 @@ func (p *Printer) Proposal(proposal schemas.Proposal) {
 			fmt.Fprintln(p.out, "    $ "+p.accent.Render(text.Line(target.Command)))
 		}
 	}
+	if proposal.Team != "" {
+		p.paragraph("  ", "Team: ", p.plain, proposal.Team)
+	}
 	if proposal.Risk != "" {
 		p.paragraph("  ", "Risk: ", p.plain, proposal.Risk)
 	}

@@ -71,8 +71,21 @@
 {{- range $secretKeys }}{{ $credentials = concat $credentials (without . "url") }}{{ end }}
 {{- range $name, $receiver := $v.config.receivers }}
   {{- if not (hasKey $secretKeys (toString $receiver.type)) }}{{ fail (printf "config.receivers.%s.type must be one of %s" $name (keys $secretKeys | sortAlpha | join ", ")) }}{{ end }}
-  {{- if contains "@" (toString $receiver.proxy) }}{{ fail (printf "config.receivers.%s.proxy holds credentials; write proxyFile: /secrets/SECRET/KEY" $name) }}{{ end }}
-  {{- include "unstick.checkSecrets" (list (print "config.receivers." $name) $receiver (concat $credentials (get $secretKeys $receiver.type))) }}
+  {{- /* A value that is a team's setting is checked as each team has it. */}}
+  {{- range $team, $settings := dig "teams" "settings" dict $v.config | default (dict "" dict) }}
+    {{- $filled := dict }}
+    {{- $place := print "config.receivers." $name }}
+    {{- range $key, $value := $receiver }}
+      {{- $setting := regexReplaceAll "^\\{\\{\\s*team\\.([\\w-]+)\\s*\\}\\}$" (toString $value) "${1}" }}
+      {{- if and (ne $setting (toString $value)) (hasKey ($settings | default dict) $setting) }}
+        {{- $value = get $settings $setting }}
+        {{- $place = printf "for the team %s, config.receivers.%s" $team $name }}
+      {{- end }}
+      {{- $_ := set $filled $key $value }}
+    {{- end }}
+    {{- if contains "@" (toString $filled.proxy) }}{{ fail (printf "%s.proxy holds credentials; write proxyFile: /secrets/SECRET/KEY" $place) }}{{ end }}
+    {{- include "unstick.checkSecrets" (list $place $filled (concat $credentials (get $secretKeys $receiver.type))) }}
+  {{- end }}
 {{- end }}
 {{- end }}
 

@@ -31,9 +31,15 @@ labels:
     {{- if and $settings.enabled (or $remediates (ne $role "remediator")) }}
       {{- $own := pick $config "cluster" "clusterLabels" "history" }}
       {{- /* Rule workers put the annotations that routes name into incidents, and tell collectors what to read. */}}
-      {{- $parts := dict "rules" (list "rules" "routes") "actions" (list "rules" "receivers" "routes" "logs") "collector" (list "logs") "remediator" (list "remediation") "console" (list "rules" "console" "monitoring") }}
+      {{- $parts := dict "rules" (list "rules" "routes") "actions" (list "rules" "teams" "receivers" "routes" "logs") "collector" (list "logs") "remediator" (list "remediation") "console" (list "rules" "console" "monitoring") }}
       {{- range get $parts $role | default list }}
         {{- if hasKey $config . }}{{ $_ := set $own . (get $config .) }}{{ end }}
+      {{- end }}
+      {{- if and $config.teams (has $role (list "rules" "remediator" "console")) }}
+        {{- /* What receivers read of a team's settings may be secret, and stays with them. */}}
+        {{- $teams := dict }}
+        {{- range $team, $given := $config.teams.settings }}{{ $_ := set $teams $team (pick ($given | default dict) "approvers") }}{{ end }}
+        {{- $_ := set $own "teams" (set (pick $config.teams "keys" "fallback") "settings" $teams) }}
       {{- end }}
       {{- /* Slack lets only approvers resume. The hooks and their secrets stay with the remediator. */}}
       {{- with and (eq $role "actions") (pick ($config.remediation | default dict) "allow") }}

@@ -96,6 +96,11 @@ func New(rules *ruleset.Set, options Options) *Engine {
 
 // SetRules replaces the rules. Findings of a rule that is still there carry on.
 func (e *Engine) SetRules(rules *ruleset.Set) {
+	if e.loaded != nil && !reflect.DeepEqual(e.loaded.Teams(), rules.Teams()) {
+		for _, i := range e.grouping.incidents {
+			e.grouping.reworded.add(i)
+		}
+	}
 	counted := e.stats
 	e.loaded, e.rules, e.byKind, e.stats = rules, map[string]*ruleset.Rule{}, map[string][]*ruleset.Rule{}, map[string]*RuleStats{}
 	e.breaker, e.followOwners, e.uncollected = newBreaker(), nil, map[string]*failure{}

@@ -32,7 +32,9 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn succ
 		e.stats[rule.Name].count(e.scope.Cost, nil)
 		return
 	}
-	w = e.ensureWatch(rule, object)
+	if w = e.ensureWatch(rule, object); !object.Gone() {
+		w.rule = e.scoped(rule, object)
+	}
 	delete(e.woken, w)
 	e.setFailure(w, result.failure)
 	e.breaker.note(w, result.failure, e.now)

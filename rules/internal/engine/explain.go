@@ -38,7 +38,7 @@ func (e *Engine) Resources() map[string]ruleset.Resource {
 
 // Explain says why a rule does or does not fire on an object, as of the last Advance.
 func (e *Engine) Explain(rule *ruleset.Rule, object *mirror.Object) schemas.Explanation {
-	rule = e.loaded.Variant(rule, object.Kind)
+	rule = e.scoped(e.loaded.Variant(rule, object.Kind), object)
 	joined := set[*mirror.Object]{}
 	e.scope.Reader.Joined = joined.add
 	defer func() { e.scope.Reader.Joined = nil }()

@@ -25,13 +25,18 @@ const (
 
 // compile takes rules written as "name: spec".
 func compile(t interface{ Fatal(...any) }, overrides map[string]schemas.Override, rules ...string) *ruleset.Set {
+	return compileWith(t, ruleset.Options{Overrides: overrides}, rules...)
+}
+
+func compileWith(t interface{ Fatal(...any) }, options ruleset.Options, rules ...string) *ruleset.Set {
+	options.NoBuiltin = true
 	var manifests ruleset.Manifests
 	for _, rule := range rules {
 		name, spec, _ := strings.Cut(rule, ": ")
 		documents, problems := yamlfile.Parse(name, fmt.Appendf(nil, "apiVersion: unstick.dev/v1\nkind: Rule\nmetadata: {name: %s}\nspec: %s", name, spec))
 		manifests.Rules, manifests.Problems = append(manifests.Rules, documents...), append(manifests.Problems, problems...)
 	}
-	set, err := ruleset.Compile(manifests, ruleset.Options{NoBuiltin: true, Overrides: overrides})
+	set, err := ruleset.Compile(manifests, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -121,6 +121,8 @@ func (e *Engine) ask(rule *ruleset.Rule, object *mirror.Object, how scrutiny) ve
 	absent, didWithout := slices.Clone(e.scope.Reader.Absent), e.scope.Reader.DidWithout
 	if holder := e.ignoredBy(rule, object); holder != nil {
 		return verdict{ignoredBy: holder}
+	} else if e.scoped(rule, object).SwitchedOff {
+		return verdict{mismatch: "rules.overrides"}
 	} else if !result.holds {
 		return result
 	}
@@ -209,8 +211,8 @@ func (e *Engine) tooEarly(rule *ruleset.Rule) bool {
 	if until.IsZero() {
 		return false
 	}
-	// A `since` that is to be kept must be seen before it moves.
-	if !rule.KeepsSince() {
+	// A `since` that is to be kept must be seen before it moves, and a scoped wait can change with a label that nothing has read yet.
+	if !rule.KeepsSince() && len(rule.Scoped) == 0 {
 		until = until.Add(rule.For())
 	}
 	if !e.now.Before(until) {
@@ -229,7 +231,7 @@ func (e *Engine) yieldedTo(rule *ruleset.Rule, object *mirror.Object) (name stri
 		}
 		var result verdict
 		e.scope.Borrow(other.Env, func() { result = e.condition(other, ordinary) })
-		if result.holds {
+		if result.holds && !e.switchedOff(other.Name, object) {
 			return other.Name, nil
 		}
 		if f := e.grouping.byRule[other.Name][object]; result.unknown() && f != nil && !f.stopped() {

@@ -51,7 +51,9 @@ func grow(before *schemas.Record, now schemas.Incident, lastFingerprint string, 
 		root.Remediations = []schemas.Suggestion{}
 		root.Evidence = root.Evidence[:min(len(root.Evidence), maxRecordedEvidence)]
 		r.Title, r.Root, r.PeakSeverity = now.Title, root, now.Severity
+		r.Teams = schemas.JoinTeams(now.Teams, r.Teams)
 	}
+	r.Teams = schemas.JoinTeams(r.Teams, now.Teams)
 	r.PeakTotal, r.BeganAt = max(r.PeakTotal, total), instant.Earliest(r.BeganAt, now.Since)
 	r.Namespaces, r.Workloads = addScopes(r.Namespaces, now.Namespaces), addScopes(r.Workloads, now.Workloads)
 	return &r
@@ -83,8 +85,10 @@ func absorb(survivor *schemas.Record, id string, merged *schemas.Record, at time
 	}
 	if merged.PeakSeverity.Rank() > r.PeakSeverity.Rank() {
 		r.Title, r.Root, r.PeakSeverity = merged.Title, merged.Root, merged.PeakSeverity
+		r.Teams = schemas.JoinTeams(merged.Teams, r.Teams)
 		addStep(&r, schemas.Step{At: at, Kind: schemas.StepWorse, Severity: r.PeakSeverity})
 	}
+	r.Teams = schemas.JoinTeams(r.Teams, merged.Teams)
 	r.PeakTotal, r.BeganAt = max(r.PeakTotal, merged.PeakTotal), instant.Earliest(r.BeganAt, merged.BeganAt)
 	r.Namespaces, r.Workloads = addScopes(r.Namespaces, merged.Namespaces), addScopes(r.Workloads, merged.Workloads)
 	return &r

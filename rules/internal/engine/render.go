@@ -42,6 +42,7 @@ func (e *Engine) render(i *incident) schemas.Incident {
 			delete(i.unsampled, rule)
 		}
 	}
+	e.listTeams(&report, ordered, i)
 	return report
 }
 

@@ -21,7 +21,7 @@ type Attempt struct {
 // Try evaluates a rule that need not be among the engine's, as of the last Advance, and keeps nothing.
 // Unlike Advance, it lets the caller stop between objects.
 func (e *Engine) Try(rule *ruleset.Rule, object *mirror.Object) (attempt Attempt) {
-	rule = e.loaded.Variant(rule, object.Kind)
+	rule = e.scoped(e.loaded.Variant(rule, object.Kind), object)
 	result := e.judge(rule, object, thorough)
 	failed := result.failure
 	if result.holds {

@@ -73,7 +73,7 @@ func (e *Engine) settled(rule *ruleset.Rule, object *mirror.Object) bool {
 	if !e.scope.Wake.IsZero() || len(topics) > 1 || len(topics) == 1 && !topics[0].IsOwnerOf(object) {
 		return false
 	}
-	if len(topics) == 1 && !slices.Contains(e.followOwners, rule) {
+	if rule = rule.Unscoped(); len(topics) == 1 && !slices.Contains(e.followOwners, rule) {
 		e.followOwners = append(e.followOwners, rule)
 	}
 	return true

@@ -126,7 +126,7 @@ func sameOutline(told, now schemas.Incident) bool {
 			maps.Equal(a.Labels, b.Labels) && slices.EqualFunc(a.Remediations, b.Remediations, sameRemedy)
 	}
 	return now.Impact.Down <= told.Impact.Down && sameRecord(told.Record, now.Record) && told.Fingerprint == now.Fingerprint && told.Unwatched == now.Unwatched &&
-		told.Severity == now.Severity && maps.Equal(told.Counts, now.Counts) && sameFinding(told.Findings[0], now.Findings[0]) &&
+		slices.Equal(told.Teams, now.Teams) && told.Severity == now.Severity && maps.Equal(told.Counts, now.Counts) && sameFinding(told.Findings[0], now.Findings[0]) &&
 		slices.EqualFunc(told.Findings, sample(now.Findings, len(told.Findings)), sameFinding)
 }
 

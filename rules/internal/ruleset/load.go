@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/unstick-dev/unstick/internal/kube/annotation"
+	"github.com/unstick-dev/unstick/internal/ownership"
 	"github.com/unstick-dev/unstick/internal/yamlfile"
 	"github.com/unstick-dev/unstick/rules/internal/lang"
 	"github.com/unstick-dev/unstick/schemas"
@@ -31,6 +32,7 @@ type Options struct {
 	DisabledPacksAt yamlfile.Value
 	// Annotations are those that the configuration names.
 	Annotations annotation.Names
+	Teams       ownership.Teams
 }
 
 // draft is a rule on its way from YAML to compiled.

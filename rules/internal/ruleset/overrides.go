@@ -32,6 +32,7 @@ func applyOverrides(drafts map[string]*draft, options Options) yamlfile.Problems
 			continue
 		}
 		override := options.Overrides[key]
+		problems = append(problems, checkScoped(targets, override, at)...)
 		if forKind {
 			problems = append(problems, checkKindOverride(targets, kind, override, at)...)
 			continue
@@ -97,8 +98,14 @@ func (s *Set) Variant(rule *Rule, kind string) *Rule {
 	// A * sorts first, so the more exact key comes later.
 	for _, key := range slices.Sorted(maps.Keys(s.options.Overrides)) {
 		name, pattern, forKind := strings.Cut(key, "/")
-		if forKind && (name == everyRule || name == rule.Name) && text.Fits(kinds.Canonical(pattern), kind) {
+		if name != everyRule && name != rule.Name || forKind && !text.Fits(kinds.Canonical(pattern), kind) {
+			continue
+		}
+		if forKind {
 			variant.override(s.options.Overrides[key])
+		}
+		if !rule.Shared() {
+			variant.Scoped = slices.Concat(variant.Scoped, s.options.Overrides[key].Scoped)
 		}
 	}
 	if rule.Origin == schemas.OriginBuiltin && kinds.Custom(kind) && !slices.Contains(rule.Spec.Match.Kinds, kind) {

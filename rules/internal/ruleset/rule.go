@@ -29,6 +29,10 @@ type Rule struct {
 	// Spec has the overrides and defaults applied, and canonical kinds.
 	Spec     schemas.RuleSpec
 	Disabled bool
+	// Scoped are a variant's scoped overrides, the weakest first. SwitchedOff says that one of them has disabled it.
+	Scoped      []schemas.ScopedOverride
+	SwitchedOff bool
+	unscoped    *Rule
 
 	Env  *lang.Env
 	When *lang.Expr

@@ -96,7 +96,7 @@ func status(v receiver.View, state string) slack.RichTextElement {
 	if impact := v.Impact(maxObjects); impact != "" {
 		line = append(line, words("\n"), bold("Impact: "), words(impact))
 	}
-	for _, more := range []string{v.Remark, v.Touched} {
+	for _, more := range []string{v.Teams, v.Remark, v.Touched} {
 		if more != "" {
 			line = append(line, words("\n"+more))
 		}

@@ -130,6 +130,9 @@ func rollbacks(o receiver.Offer, named int) (parts []slack.RichTextElement) {
 
 // terms are what an approver weighs, and only mislead once it is over.
 func terms(o receiver.Offer, roomy bool) (parts []slack.RichTextElement) {
+	if o.Team != "" {
+		parts = append(parts, paragraph(bold("Team: "), words(receiver.Line(o.Team, 100))))
+	}
 	for _, key := range slices.Sorted(maps.Keys(o.With))[:min(len(o.With), 3)] {
 		parts = append(parts, paragraph(bold("With: "), mono(receiver.Line(key+"="+o.With[key], 200))))
 	}

@@ -55,6 +55,9 @@ func body(v receiver.View, news string) []block {
 	if impact := v.Impact(maxWorkloads); impact != "" {
 		blocks = append(blocks, labelled("Impact", impact))
 	}
+	if v.Teams != "" {
+		blocks = append(blocks, line(run{Text: v.Teams}))
+	}
 	if v.Remark != "" {
 		blocks = append(blocks, line(run{Text: v.Remark}))
 	}

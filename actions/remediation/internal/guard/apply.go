@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -120,7 +121,9 @@ func (a *Assessment) asProposed(p *schemas.Proposal, frozen schemas.Target) erro
 		return schemas.RefusedUnreadable.Because("%s may not be read to look for a hold, which the proposal does not say", unread[0])
 	case a.SecondWriter && (!p.SecondWriter || len(beyond(a.Target.NodesDown, frozen.NodesDown)) > 0):
 		return schemas.RefusedSecondWriter.Because("this could now start a second writer, and nobody has confirmed that the machine is off")
-	case a.Target.Pin != frozen.Pin:
+	case a.Team != p.Team:
+		return schemas.RefusedChanged.Because("%s now belongs to the team %q, and the proposal is for %q", frozen.Object, a.Team, p.Team)
+	case a.Target.Pin != frozen.Pin || !maps.Equal(a.Target.Labels, frozen.Labels):
 		return schemas.RefusedChanged.Because("%s has changed since this was proposed", frozen.Object)
 	case a.action.PodsMayChange:
 		return nil

@@ -45,6 +45,8 @@ type Assessment struct {
 	Target       schemas.Target
 	Object       *inspect.Object
 	SecondWriter bool
+	// Team answers for the change.
+	Team string
 	// Listening comes with a refusal that only means that a lease has not been watched for long enough.
 	Listening bool
 
@@ -58,15 +60,26 @@ type Assessment struct {
 func (g *Guard) Assess(ctx context.Context, reader *cluster.Reader, p *schemas.Proposal, target schemas.Target) (*Assessment, *schemas.Refusal) {
 	a := &Assessment{Target: schemas.Target{Object: target.Object, Finding: target.Finding, FromCluster: target.FromCluster}, reader: reader}
 	a.subject = remedy.Subject{Cluster: reader, Proposal: p, Target: target, Hooks: g.Policy.Hooks, Now: g.Clock.Now(), Attached: g.listAttached}
-	err := g.assess(ctx, a)
+	return a, asRefusal(g.assess(ctx, a))
+}
+
+func asRefusal(err error) *schemas.Refusal {
 	if refusal, ok := errors.AsType[*schemas.Refusal](err); ok || err == nil {
-		return a, refusal
+		return refusal
 	}
 	message := text.Clip(err.Error(), maxDetail)
 	if apierrors.IsForbidden(err) {
 		message += "; the guards need that right"
 	}
-	return a, &schemas.Refusal{Code: schemas.RefusedUnreadable, Message: message}
+	return &schemas.Refusal{Code: schemas.RefusedUnreadable, Message: message}
+}
+
+func find(ctx context.Context, reader *cluster.Reader, ref schemas.ObjectRef) (*inspect.Object, error) {
+	object, err := reader.Get(ctx, ref)
+	if err == nil && (object == nil || object.GetNamespace() != ref.Namespace) {
+		return nil, schemas.RefusedGone.Because("%s is gone, or has been replaced by another of the same name", ref)
+	}
+	return object, err
 }
 
 func (g *Guard) assess(ctx context.Context, a *Assessment) (err error) {
@@ -82,10 +95,8 @@ func (g *Guard) assess(ctx context.Context, a *Assessment) (err error) {
 		// A reversal is spared some guards, so nothing else may pass for one.
 		return schemas.RefusedNotAllowed.Because("%s does not take back %q", s.Proposal.Action, s.Proposal.Reverts)
 	}
-	if s.Object, err = a.reader.Get(ctx, a.Target.Object); err != nil {
+	if s.Object, err = find(ctx, a.reader, a.Target.Object); err != nil {
 		return err
-	} else if s.Object == nil || s.Object.GetNamespace() != a.Target.Object.Namespace {
-		return schemas.RefusedGone.Because("%s is gone, or has been replaced by another of the same name", a.Target.Object)
 	}
 	a.Object = s.Object
 	if a.Target.Pin, err = a.action.Check(ctx, *s); err != nil {
@@ -124,6 +135,9 @@ func (g *Guard) assess(ctx context.Context, a *Assessment) (err error) {
 			a.noteWorkloads(lineage)
 		}
 		a.Target.Pods = append(a.Target.Pods, inspect.Ref(pod))
+	}
+	if err := g.noteOwner(ctx, a, pods); err != nil {
+		return err
 	}
 	if a.disruptions, err = a.action.Disrupts(ctx, *s, pods); err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxOpen bounds the questions that one incident asks at a time.
+	// maxOpen bounds the questions that one incident asks a team at a time.
 	maxOpen = 5
 	// lateTargets is how long targets gather while a proposal for their like is open.
 	lateTargets = 30 * time.Second
@@ -30,7 +30,7 @@ type group struct {
 }
 
 func likeness(t schemas.Terms) string {
-	return fmt.Sprint(remedyKey(t.Action, t.With), t.SecondWriter, t.Approvals, t.Approvers)
+	return fmt.Sprint(remedyKey(t.Action, t.With), t.SecondWriter, t.Approvals, t.Approvers, t.Team)
 }
 
 // join adds a target to its group. One that does not fit waits for the next proposal.
@@ -56,7 +56,7 @@ func (r *round) offer(draft schemas.Terms, grant *policy.Grant, target schemas.T
 	r.join(key, schemas.Proposal{Terms: draft, State: schemas.ProposalOpen}, target)
 }
 
-// refuse records a guard's no, once for each incident, remedy and guard.
+// refuse records a guard's no, once for each incident, team, remedy and guard.
 func (r *round) refuse(draft schemas.Terms, target schemas.Target, refusal *schemas.Refusal) verdict {
 	switch refusal.Code {
 	case schemas.RefusedPrecondition:
@@ -67,13 +67,13 @@ func (r *round) refuse(draft schemas.Terms, target schemas.Target, refusal *sche
 	}
 	remedy := remedyKey(draft.Action, draft.With)
 	said := slices.ContainsFunc(r.History.byIncident[r.incident.ID], func(p *schemas.Proposal) bool {
-		return remedyKey(p.Action, p.With) == remedy && slices.ContainsFunc(p.Targets, func(t schemas.Target) bool { return p.Outcomes[t.Object.UID].Refusal == refusal.Code })
+		return p.Team == draft.Team && remedyKey(p.Action, p.With) == remedy && slices.ContainsFunc(p.Targets, func(t schemas.Target) bool { return p.Outcomes[t.Object.UID].Refusal == refusal.Code })
 	})
 	if !said {
 		detail := guard.Detail(refusal.Message)
 		draft.ExpiresAt = r.now
 		first := schemas.Proposal{Terms: draft, State: schemas.ProposalRefused, Reason: detail, Outcomes: map[string]schemas.Outcome{}}
-		if p := r.join(remedy+string(refusal.Code), first, target); p != nil {
+		if p := r.join(remedy+string(refusal.Code)+" "+draft.Team, first, target); p != nil {
 			p.Outcomes[target.Object.UID] = schemas.Outcome{Result: schemas.ResultRefused, Refusal: refusal.Code, Detail: detail, At: r.now}
 		}
 	}
@@ -85,10 +85,10 @@ func (r *round) refuse(draft schemas.Terms, target schemas.Target, refusal *sche
 
 // proposals numbers and seals the groups. An id follows from the number, so two remediators cannot both store one.
 func (r *round) proposals() (made []schemas.Proposal) {
-	number, open, recent := 0, 0, map[string]bool{}
+	number, open, recent := 0, map[string]int{}, map[string]bool{}
 	for _, p := range r.History.byIncident[r.incident.ID] {
 		if number = max(number, p.Number); p.State == schemas.ProposalOpen {
-			open++
+			open[p.Team]++
 			recent[likeness(p.Terms)] = r.now.Sub(p.CreatedAt) < lateTargets
 		}
 	}
@@ -98,10 +98,10 @@ func (r *round) proposals() (made []schemas.Proposal) {
 			continue
 		}
 		if p.State == schemas.ProposalOpen && p.Approvals > 0 {
-			if open >= maxOpen || recent[likeness(p.Terms)] {
+			if open[p.Team] >= maxOpen || recent[likeness(p.Terms)] {
 				continue
 			}
-			open++
+			open[p.Team]++
 		}
 		number++
 		id := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", p.Cluster, p.Incident, number))

@@ -122,13 +122,22 @@ func (r *round) first(ctx context.Context, finding schemas.Finding, steps [][]sc
 func (r *round) consider(ctx context.Context, origin schemas.Target, s schemas.Suggestion, reverts string) verdict {
 	draft := schemas.Terms{Cluster: r.incident.Cluster, Incident: r.incident.ID, Action: s.Action, With: s.With, Reverts: reverts}
 	target := schemas.Target{Object: s.Target, Finding: origin.Finding, FromCluster: origin.FromCluster}
-	grant, past := r.Guard.Policy.Grant(draft, target), r.standing(s)
+	policy, past := r.Guard.Policy, r.standing(s)
 	switch {
 	case past.renewed:
 		return unanswered
 	case past.busy:
 		return engaged
-	case grant == nil || past.spent:
+	case past.spent || len(policy.Candidates(draft, target)) == 0:
+		return passed
+	case policy.Locates():
+		var refusal *schemas.Refusal
+		if draft.Team, target.Labels, refusal = r.Guard.Locate(ctx, r.reader, s.Target); refusal != nil {
+			return r.refuse(draft, target, refusal)
+		}
+	}
+	switch {
+	case policy.Grant(draft, target) == nil:
 		return passed
 	case r.overRate != nil:
 		r.refuse(draft, target, &schemas.Refusal{Code: schemas.RefusedLimit, Message: r.overRate.Error()})
@@ -140,7 +149,10 @@ func (r *round) consider(ctx context.Context, origin schemas.Target, s schemas.S
 	} else if refusal != nil {
 		return r.refuse(draft, target, refusal)
 	}
-	if r.replacedInVain(s.Action, a.Target, a.Object.GetCreationTimestamp().Time) {
+	// The pods that are affected can give it to another team.
+	draft.Team = a.Team
+	grant := policy.Grant(draft, a.Target)
+	if grant == nil || r.replacedInVain(s.Action, a.Target, a.Object.GetCreationTimestamp().Time) {
 		return passed
 	}
 	if a.Target.Budgets = r.left.Broken(a); len(a.Target.Budgets) > 0 && !r.lastResort {
@@ -160,7 +172,7 @@ func (r *round) consider(ctx context.Context, origin schemas.Target, s schemas.S
 	}
 	a.Target.Command = s.Command
 	draft.Risk, draft.SecondWriter, draft.Replaces = s.Risk, a.SecondWriter, past.replaces
-	draft.Approvals, draft.Approvers = grant.Approvals, grant.Approvers
+	draft.Approvals, draft.Approvers = grant.Approvals, grant.Approvers(draft.Team)
 	if a.SecondWriter || a.Target.NeedsPerson() || past.manual || reverts != "" || len(r.declined) > 0 {
 		draft.Approvals = max(draft.Approvals, 1)
 	}

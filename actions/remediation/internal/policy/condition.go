@@ -16,7 +16,7 @@ import (
 const (
 	maxExpression = 4096
 	maxCost       = 100_000
-	variables     = "it can read target (apiVersion, kind, namespace, name, uid), rule, with and cluster"
+	variables     = "it can read target (apiVersion, kind, namespace, name, uid), rule, with, cluster and team"
 )
 
 func compile(source yamlfile.Value) (cel.Program, yamlfile.Problems) {
@@ -27,7 +27,7 @@ func compile(source yamlfile.Value) (cel.Program, yamlfile.Problems) {
 		cel.OptionalTypes(cel.OptionalTypesVersion(2)), ext.Strings(ext.StringsVersion(5)),
 		ext.NativeTypes(reflect.TypeFor[schemas.ObjectRef](), ext.ParseStructTag("json")),
 		cel.Variable("target", cel.ObjectType("schemas.ObjectRef")), cel.Variable("with", cel.MapType(cel.StringType, cel.StringType)),
-		cel.Variable("rule", cel.StringType), cel.Variable("cluster", cel.StringType),
+		cel.Variable("rule", cel.StringType), cel.Variable("cluster", cel.StringType), cel.Variable("team", cel.StringType),
 		cel.ParserExpressionSizeLimit(maxExpression), cel.ASTValidators(cel.ValidateRegexLiterals()),
 	)
 	if err != nil {
@@ -54,6 +54,6 @@ func evaluate(program cel.Program, terms schemas.Terms, target schemas.Target) (
 	if program == nil {
 		return true, nil
 	}
-	result, _, err := program.Eval(map[string]any{"target": target.Object, "with": terms.With, "rule": target.Finding.Rule, "cluster": terms.Cluster})
+	result, _, err := program.Eval(map[string]any{"target": target.Object, "with": terms.With, "rule": target.Finding.Rule, "cluster": terms.Cluster, "team": terms.Team})
 	return result == types.True, err
 }

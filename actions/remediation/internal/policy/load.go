@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -17,11 +18,7 @@ import (
 
 const day = 24 * time.Hour
 
-var (
-	namespacePattern = regexp.MustCompile(`^[a-z0-9*-]{1,63}$`)
-	slackID          = regexp.MustCompile(`^[UWS][A-Z0-9]{2,}$`)
-	customKind       = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*(\.[a-z0-9-]+)+$`)
-)
+var customKind = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*(\.[a-z0-9-]+)+$`)
 
 type loader struct {
 	file     *config.File
@@ -34,7 +31,7 @@ func Load(file *config.File, rules []string) (*Policy, error) {
 	l := &loader{file: file, rules: rules}
 	given, source := file.Remediation, file.Source.Get("remediation")
 	p := &Policy{
-		Hooks: map[string]remedy.Hook{}, Protected: given.ProtectedNamespaces, DryRun: given.DryRun,
+		Hooks: map[string]remedy.Hook{}, Protected: given.ProtectedNamespaces, DryRun: given.DryRun, Teams: file.Owners(),
 		MaxTargets:       l.number(source.Get("limits", "targetsPerProposal"), given.Limits.TargetsPerProposal, 200, 1, 250),
 		MaxPerHour:       l.number(source.Get("limits", "actionsPerHour"), given.Limits.ActionsPerHour, 500, 1, 100_000),
 		UnhealthyPercent: l.number(source.Get("limits", "unhealthyNodesPercent"), given.Limits.UnhealthyNodesPercent, 20, 0, 100),
@@ -43,14 +40,13 @@ func Load(file *config.File, rules []string) (*Policy, error) {
 		ConfirmWithin:    l.duration(source.Get("confirmWithin"), given.ConfirmWithin, 5*time.Minute, time.Second, day),
 		RepeatAfter:      l.duration(source.Get("repeatAfter"), given.RepeatAfter, 6*time.Hour, time.Minute, 7*day),
 	}
-	for _, item := range source.Get("protectedNamespaces").Items() {
-		l.require(namespacePattern.MatchString(item.Text()), item, "cannot match a namespace", "use lower-case letters, digits, - and *")
-	}
+	l.problems = append(l.problems, config.CheckNamespaces(source.Get("protectedNamespaces"))...)
 	for name, hook := range given.Hooks {
 		p.Hooks[name] = l.hook(source.Get("hooks", name), hook)
 	}
 	for i, allow := range given.Allow {
 		p.Grants = append(p.Grants, l.grant(source.Get("allow").Index(i), allow))
+		p.LabelKeys = slices.AppendSeq(p.LabelKeys, maps.Keys(allow.Labels))
 	}
 	if err := file.Err(l.problems); err != nil {
 		return nil, err
@@ -97,19 +93,20 @@ func (l *loader) grant(at yamlfile.Value, given schemas.Allow) *Grant {
 	l.require(known, at.Get("action"), fmt.Sprintf("names %q, which is not an action", given.Action), text.Hint(given.Action, remedy.Names()))
 	l.require(!action.CallsHook || len(l.file.Remediation.Hooks) > 0, at.Get("action"), "allows "+given.Action+", and there is no hook", "add one under remediation.hooks")
 	g := &Grant{
-		Action: given.Action, Approvers: given.Approvers, rules: given.Rules, kinds: l.kinds(at.Get("kinds"), given.Action, action),
+		Action: given.Action, approvers: given.Approvers, selector: given.Selector, rules: given.Rules, kinds: l.kinds(at.Get("kinds"), given.Action, action),
 		Approvals: l.number(at.Get("approvals"), given.Approvals, 1, 0, 10),
+	}
+	if given.TeamApprovers == nil || *given.TeamApprovers {
+		g.teamApprovers = l.file.TeamApprovers()
 	}
 	l.require(g.Approvals != 0 || len(g.rules) > 0, at.Get("approvals"), "is 0, which is automatic and needs rules", "add rules: with the rules that may trigger it")
 	l.require(g.Approvals != 0 || !action.NeverAutomatic, at.Get("approvals"), "is 0, and "+g.Action+" is never automatic", "ask for 1 or more")
-	l.require(g.Approvals < 2 || len(g.Approvers) > 0, at.Get("approvals"), "cannot be reached: the command line counts as one person, and never adds to others", "add approvers")
+	l.require(g.Approvals < 2 || len(g.approvers)+len(g.teamApprovers) > 0, at.Get("approvals"), "cannot be reached: the command line counts as one person, and never adds to others", "add approvers")
 	l.require(g.Approvals == 0 || !at.Get("rules").Exists() || len(g.rules) > 0, at.Get("rules"), "is empty", "name a rule, or leave it out for all")
 	for _, item := range at.Get("rules").Items() {
 		l.require(slices.Contains(l.rules, item.Text()), item, fmt.Sprintf("names %q, which is not a built-in or file rule", item.Text()), text.Hint(item.Text(), l.rules))
 	}
-	for _, item := range at.Get("approvers").Items() {
-		l.require(slackID.MatchString(item.Text()), item, "is not a Slack id", "give a user's id like U0456, or a group's like S0789; names can change hands")
-	}
+	l.problems = append(l.problems, config.CheckApprovers(at.Get("approvers"))...)
 	if when := at.Get("when"); when.Exists() {
 		var problems yamlfile.Problems
 		g.when, problems = compile(when)

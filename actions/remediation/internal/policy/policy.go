@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
+	"github.com/unstick-dev/unstick/internal/ownership"
 	"github.com/unstick-dev/unstick/internal/remedy"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -23,6 +24,9 @@ type Policy struct {
 	Hooks     map[string]remedy.Hook
 	Protected []string
 	DryRun    bool
+	Teams     ownership.Teams
+	// LabelKeys are the labels that the entries go by.
+	LabelKeys []string
 	// Abandons gives what this process's packs say is lost with a finalizer. It may be nil.
 	Abandons func(finalizer string) string
 
@@ -34,15 +38,50 @@ type Policy struct {
 type Grant struct {
 	Action    string
 	Approvals int
-	Approvers []string
 
+	approvers     []string
+	teamApprovers map[string][]string
+	selector      schemas.Selector
 	// kinds is empty only for a person who acts with their own credentials.
 	kinds, rules []string
 	when         cel.Program
 }
 
-// Grant gives the first entry that allows a remedy on one target, or nil. Allowing an action allows taking it back.
+// Approvers gives those who can approve for what a team owns: its own, and the entry's.
+func (g *Grant) Approvers(team string) []string {
+	own := slices.DeleteFunc(slices.Clone(g.teamApprovers[team]), func(id string) bool { return slices.Contains(g.approvers, id) })
+	return slices.Concat(own, g.approvers)
+}
+
+// Locates reports whether a target's team or labels matter, and so must be read.
+func (p *Policy) Locates() bool { return p.Teams.Configured() || len(p.LabelKeys) > 0 }
+
+// Home is an object's namespace. A Namespace is inside itself.
+func Home(object schemas.ObjectRef) string {
+	if kinds.Name(object.APIVersion, object.Kind) == "Namespace" {
+		return object.Name
+	}
+	return object.Namespace
+}
+
+// Grant gives the first entry that allows a remedy on one target, or nil.
 func (p *Policy) Grant(terms schemas.Terms, target schemas.Target) *Grant {
+	for _, g := range p.Candidates(terms, target) {
+		if !ownership.Selects(g.selector, Home(target.Object), terms.Team, func(key string) string { return target.Labels[key] }) {
+			continue
+		}
+		// A condition that fails must not hand the target to a laxer entry.
+		if holds, err := evaluate(g.when, terms, target); err != nil {
+			return nil
+		} else if holds {
+			return g
+		}
+	}
+	return nil
+}
+
+// Candidates gives the entries for a remedy's action, kind and rule. Allowing an action allows taking it back.
+func (p *Policy) Candidates(terms schemas.Terms, target schemas.Target) (candidates []*Grant) {
 	name, kind := terms.Action, kinds.Name(target.Object.APIVersion, target.Object.Kind)
 	if reversal, ok := remedy.Reversal(terms.Reverts, target.Object); ok && reversal.Action == terms.Action {
 		name = terms.Reverts
@@ -56,14 +95,9 @@ func (p *Policy) Grant(terms schemas.Terms, target schemas.Target) *Grant {
 		if g.Action != name || !unsetOrHas(g.kinds, kind) || !unsetOrHas(g.rules, target.Finding.Rule) || target.FromCluster && len(g.rules) > 0 {
 			continue
 		}
-		// A condition that fails must not hand the target to a laxer entry.
-		if holds, err := evaluate(g.when, terms, target); err != nil {
-			return nil
-		} else if holds {
-			return g
-		}
+		candidates = append(candidates, g)
 	}
-	return nil
+	return candidates
 }
 
 // GrantOf gives the one entry that allows all of a proposal's targets, or nil.
@@ -92,7 +126,7 @@ func (p *Policy) Protects(namespace string) bool {
 
 // ForOwnCredentials keeps the guards, and allows every action with one approval: RBAC decides the rest.
 func (p Policy) ForOwnCredentials() *Policy {
-	p.Grants = nil
+	p.Grants, p.Teams, p.LabelKeys = nil, ownership.Teams{}, nil
 	for _, name := range remedy.Names() {
 		p.Grants = append(p.Grants, &Grant{Action: name, Approvals: 1})
 	}

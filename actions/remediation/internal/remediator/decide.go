@@ -36,7 +36,7 @@ func (r *remediator) count(ctx context.Context, row *ledger.Row) (*mandate, erro
 	if m.void != nil {
 		return m, nil
 	}
-	m.Approvers, m.Terms.Approvals = grant.Approvers, max(grant.Approvals, p.Approvals)
+	m.Approvers, m.Terms.Approvals = grant.Approvers(p.Team), max(grant.Approvals, p.Approvals)
 	if p.NeedsPerson() || p.Reverts != "" {
 		m.Terms.Approvals = max(m.Terms.Approvals, 1)
 	}
@@ -106,7 +106,8 @@ func (r *remediator) decide(ctx context.Context, row *ledger.Row, incidents map[
 		}
 	}
 	// Clicks are judged by the terms that the proposal shows, so it must not outlive them.
-	if grant := r.Policy.GrantOf(p.Terms); grant != nil && p.Reverts == "" && (!slices.Equal(grant.Approvers, p.Approvers) || grant.Approvals > p.Approvals) {
+	if grant := r.Policy.GrantOf(p.Terms); grant != nil && p.Reverts == "" && (!slices.Equal(grant.Approvers(p.Team), p.Approvers) || grant.Approvals > p.Approvals) ||
+		r.Policy.Teams.OrFallback(p.Team) != p.Team {
 		return r.enter(ctx, row, schemas.ProposalExpired, "who must approve it has changed")
 	}
 	if !asked && !frozen {

@@ -1,0 +1,136 @@
+package receivers_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/unstick-dev/unstick/actions"
+	"github.com/unstick-dev/unstick/actions/internal/receivertest"
+	"github.com/unstick-dev/unstick/internal/testkit/await"
+	"github.com/unstick-dev/unstick/internal/testkit/slackfake"
+	"github.com/unstick-dev/unstick/schemas"
+)
+
+// newCompany has teams t0, t1 and so on, with the channels C0, C1 and so on. The fallback is t0, and the team twin shares C1.
+func newCompany(t *testing.T, teams int, more string) *office {
+	t.Parallel()
+	o := &office{Rig: receivertest.Alone(t)}
+	o.Slack = slackfake.New(t, o.Clock)
+	config := "teams:\n  keys: [team]\n  fallback: t0\n  settings:\n    twin: {channel: C1}\n"
+	for n := range teams {
+		config += fmt.Sprintf("    t%d: {channel: C%[1]d}\n", n)
+		o.Change(func(w *slackfake.Workspace) { w.Channels[fmt.Sprint("C", n)] = &slackfake.Channel{Member: true} })
+	}
+	o.Start(config + fmt.Sprintf("routes: [{to: [chat]}]\nreceivers:\n  chat: {%s, settle: 0s, %s}", slackSettings(o.URL, `"{{ team.channel }}"`), more))
+	o.incident = o.Incident("a", 1)
+	return o
+}
+
+// cardsIn waits for some teams to be up to date, and checks that their channels have one card each and no other has any.
+func (o *office) cardsIn(teams ...int) map[string]slackfake.Message {
+	o.T.Helper()
+	var want []string
+	for _, n := range teams {
+		o.Delivered(fmt.Sprint("chat/t", n), o.incident)
+		want = append(want, fmt.Sprint("C", n))
+	}
+	cards := map[string]slackfake.Message{}
+	for _, m := range o.Messages("") {
+		cards[m.Channel] = m
+	}
+	if got := slices.Sorted(maps.Keys(cards)); !slices.Equal(got, want) || len(o.Messages("")) != len(want) {
+		o.T.Fatalf("%d cards are in %q, want one in each of %q", len(o.Messages("")), got, want)
+	}
+	return cards
+}
+
+func TestFortyTeamsTakeOneReceiverAndOneRoute(t *testing.T) {
+	o := newCompany(t, 40, "maxPerMinute: 0")
+	o.incident.Teams, o.incident.UnknownTeams = []string{"t0", "t1", "t2", "twin"}, []string{"<!channel>"}
+	o.Publish(o.incident)
+	card := o.cardsIn(0, 1, 2)["C2"]
+	if o.shows(card.Content, "Team: t0. Also affected: t1, t2, twin.", `fallback: "<!channel>"`); len(card.Live) > 0 {
+		t.Errorf("the card has %q", card.Live)
+	}
+
+	// One team's pods move away, and another's turn out to be affected.
+	o.incident.Teams = []string{"t0", "t1", "t39"}
+	o.Publish(o.incident)
+	o.cardsIn(0, 1, 2, 39)
+	o.Resolve(o.incident)
+	for _, card := range o.cardsIn(0, 1, 2, 39) {
+		o.shows(card.Content, "Resolved")
+	}
+	listed, err := actions.Deliveries(t.Context(), o.Bus, actions.Filter{Receiver: "chat"})
+	if o.Must(err); len(listed) != 4 {
+		t.Errorf("the receiver has the deliveries %+v", listed)
+	}
+}
+
+func TestAProposalGoesToItsTeam(t *testing.T) {
+	o := newCompany(t, 4, "maxPerMinute: 0")
+	o.openProposals()
+	o.incident.Teams = []string{"t1", "t2"}
+	o.Publish(o.incident)
+	o.cardsIn(1, 2)
+	// The fallback has no part in the incident until it is asked.
+	for id, team := range map[string]string{"p0": "t0", "p1": "twin"} {
+		p := o.proposal(id, 1)
+		p.Team = team
+		o.store(p)
+	}
+	cards := o.cardsIn(0, 1, 2)
+	await.Until(t, "both proposals", func() bool { return len(o.Messages(cards["C0"].TS)) > 0 && len(o.Messages(cards["C1"].TS)) > 0 })
+	o.Resolve(o.incident)
+	o.cardsIn(0, 1, 2)
+	for channel, want := range map[string]string{"C0": "p0", "C1": "p1", "C2": ""} {
+		got := ""
+		for _, reply := range o.Messages(cards[channel].TS) {
+			if _, id, found := strings.Cut(reply.Shown, "Proposal "); found {
+				got += id[:2]
+			}
+		}
+		if got != want {
+			t.Errorf("%s has the proposals %q, want %q", channel, got, want)
+		}
+	}
+}
+
+func TestWhatNoKnownTeamOwnsGoesToTheFallback(t *testing.T) {
+	for name, teams := range map[string][]string{"none": nil, "unknown": {"C1"}} {
+		t.Run(name, func(t *testing.T) {
+			o := newCompany(t, 2, "maxPerMinute: 0")
+			o.incident.Teams = teams
+			o.Publish(o.incident)
+			o.cardsIn(0)
+		})
+	}
+}
+
+func TestATroubleThatReturnsReopensOnlyTheCardsOfItsTeams(t *testing.T) {
+	o := newCompany(t, 2, "maxPerMinute: 0")
+	o.incident.Teams = []string{"t0", "t1"}
+	o.Publish(o.incident)
+	o.cardsIn(0, 1)
+	o.Resolve(o.incident)
+	o.cardsIn(0, 1)
+	again := o.Incident("b", 0)
+	again.Teams, again.Fingerprint = []string{"t1"}, o.incident.Fingerprint
+	o.Publish(again)
+	o.Delivered("chat/t1", again)
+	o.Rests("chat/t0", "b", schemas.DeliveryUnrouted)
+}
+
+func TestTheCopiesOfAReceiverShareItsRate(t *testing.T) {
+	o := newCompany(t, 2, "maxPerMinute: 1")
+	o.incident.Teams = []string{"t0", "t1"}
+	o.Publish(o.incident)
+	o.cardsIn(0, 1)
+	if apart := o.Delivery("chat/t0", "a").DeliveredAt.Sub(o.Delivery("chat/t1", "a").DeliveredAt).Abs(); apart < 30*time.Second {
+		t.Errorf("the cards are %s apart", apart)
+	}
+}
