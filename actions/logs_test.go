@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -64,6 +65,37 @@ func TestMistakesInTheLogSettings(t *testing.T) {
 		}
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", settings, err, want)
+		}
+	}
+}
+
+func TestATeamIsShownOnlyItsOwnLogs(t *testing.T) {
+	t.Parallel()
+	r, cards := receivertest.New(t), make(chan [2]string, 10)
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		card, _ := io.ReadAll(request.Body)
+		cards <- [2]string{path.Base(request.URL.Path), string(card)}
+		w.WriteHeader(http.StatusAccepted)
+	}))
+	t.Cleanup(service.Close)
+	r.ServeLogs(func(_ context.Context, log schemas.Log) *schemas.LogTail {
+		return &schemas.LogTail{Lines: []string{"said by " + log.Pod.Name}}
+	})
+	r.Start(fmt.Sprintf(`teams: {keys: [team], fallback: ops, settings: {pay: {}, shop: {}}}
+receivers: {chat: {type: teams, url: "%s/{{ team.name }}", settle: 0s, maxPerMinute: 0}}
+logs: {receivers: [chat]}`, service.URL))
+	incident := r.Crashing("a")
+	incident.Teams = []string{"ops", "pay", "shop"}
+	for n, team := range incident.Teams {
+		incident.Findings[n].Team = team
+	}
+	r.Publish(incident)
+	for range incident.Teams {
+		card := await.Next(t, "a card", cards)
+		for team, line := range map[string]string{"pay": "said by web-0", "shop": "said by web-1"} {
+			if strings.Contains(card[1], line) != (team == card[0]) || !strings.Contains(card[1], "Team: ops.") {
+				t.Errorf("%s got %s", card[0], card[1])
+			}
 		}
 	}
 }

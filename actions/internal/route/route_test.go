@@ -199,6 +199,17 @@ func TestARouteReadsTheImpactAndWhoIsAffected(t *testing.T) {
 	}
 }
 
+func TestASilenceOnATeamCoversOnlyWhatItCauses(t *testing.T) {
+	incident := lostNode
+	incident.Teams = []string{"ops", "pay"}
+	for source, silenced := range map[string]bool{`"ops" in incident.teams`: true, `"pay" in incident.teams`: false} {
+		when, _ := compile(source)
+		if routed, err := when.mayHold(&incident); !routed || err != nil || silences(schemas.Silence{When: source}, incident) != silenced {
+			t.Errorf("%s: as a route it gives %v, %v, and as a silence it should give %v", source, routed, err, silenced)
+		}
+	}
+}
+
 func TestVictimsNeitherBringNorEndASilence(t *testing.T) {
 	drain := schemas.Incident{
 		Findings:   []schemas.Finding{{Rule: "node-drain-stuck", Object: schemas.ObjectRef{Kind: "Node", Name: "n1"}}},
