@@ -39,7 +39,7 @@ func TestADestinationIsTheSameWithTheAPIsPathOrWithout(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				got, problems := newDispatcher(Options{Config: file, Clock: clock.RealClock{}, Log: slog.Default()}, "r")
+				got, problems := newDispatcher(Options{Config: file, Clock: clock.RealClock{}, Log: slog.Default()}, "r", file.Copies("r")[0])
 				if len(problems) > 0 || got.Destination != want {
 					t.Errorf("%s at %s: got %s and %v, want %s", name, address, got.Destination, problems, want)
 				}

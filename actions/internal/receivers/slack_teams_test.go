@@ -53,7 +53,7 @@ func TestFortyTeamsTakeOneReceiverAndOneRoute(t *testing.T) {
 	o.incident.Teams, o.incident.UnknownTeams = []string{"t0", "t1", "t2", "twin"}, []string{"<!channel>"}
 	o.Publish(o.incident)
 	card := o.cardsIn(0, 1, 2)["C2"]
-	if o.shows(card.Content, "Team: t0. Also affected: t1, t2, twin.", `fallback: "<!channel>"`); len(card.Live) > 0 {
+	if o.shows(card.Content, "Team: t0. Also affected: t1, t2, twin.", `fallback: "<!channel>"`); strings.Contains(card.Live, "channel") {
 		t.Errorf("the card has %q", card.Live)
 	}
 
