@@ -96,6 +96,10 @@ func (f *fieldTable) addRows(in source, fields *ast.StructType, above string) {
 	for _, field := range fields.Fields.List {
 		key, options := jsonTag(field)
 		if key == "" && len(field.Names) == 0 {
+			if f.written {
+				// An embedded struct has no row of its own that could point to an earlier use.
+				delete(f.described, types.ExprString(field.Type))
+			}
 			f.describe(in, field.Type, above)
 		}
 		if key == "" || key == "-" {
