@@ -1,5 +1,5 @@
 // Package actions tells receivers about incidents, and holds the functions
-// behind `unstick incidents`, `silence` and `deliveries`. docs/guides/receivers.md and
+// behind `unstick incidents`, `silence`, `deliveries` and `routes test`. docs/guides/receivers.md and
 // docs/guides/routing.md describe the behaviour.
 //
 // # How a delivery happens
@@ -14,6 +14,9 @@
 //
 // Each receiver also has a standing in the store: its destination, by which a
 // new name takes over a former one's records, and whether it is failing.
+//
+// A RouteTest asks the same dispatchers what they would do, and never runs them.
+// Workers store their routes and declared silences, so that it and the lists of silences need no file.
 //
 // # Remedies and people
 //

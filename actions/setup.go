@@ -76,6 +76,9 @@ func newDispatcher(options Options, name string, settings config.Copy) (*deliver
 		// Incidents that raced for a turn would not go in the order of their severity.
 		l.Parallel = 1
 	}
+	if l.Place, l.Unsure = setup.Place(), setup.Unsure; options.withoutSecrets {
+		return l, setup.BesidesSecrets()
+	}
 	return l, setup.Problems
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/unstick-dev/unstick/actions/internal/state"
 	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/internal/bus/incidents"
+	"github.com/unstick-dev/unstick/internal/schedule"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -47,9 +48,9 @@ func addSilence(ctx context.Context, s *state.Store, silence schemas.Silence, no
 		return schemas.Silence{}, err
 	}
 	return silence, s.ChangeSilences(ctx, func(silences []schemas.Silence) ([]schemas.Silence, error) {
-		silences = append(inForce(silences, now), silence)
+		silences = append(notOver(silences, now), silence)
 		if size(silences) > maxSilencesBytes {
-			return nil, fmt.Errorf("there is no room beside the %d silences in force; end some", len(silences)-1)
+			return nil, fmt.Errorf("there is no room beside the %d other silences; end some", len(silences)-1)
 		}
 		return silences, nil
 	})
@@ -83,6 +84,8 @@ func checkSilence(s schemas.Silence) error {
 		return errors.New("a silence needs an author, so that others know whom to ask")
 	case s.Reason == "":
 		return errors.New("a silence needs a reason, so that others know when it can end")
+	case s.Declared:
+		return errors.New("only the configuration can declare a silence")
 	case !s.ExpiresAt.After(s.CreatedAt):
 		return errors.New("a silence needs an expiry in the future")
 	}
@@ -94,14 +97,22 @@ func size(silences []schemas.Silence) int {
 	return len(data)
 }
 
-// Silences lists those in force, oldest first.
+// Silences lists those that hold now or will again: the declared ones, and then the others, oldest first.
 func Silences(ctx context.Context, b *bus.Bus, now time.Time) ([]schemas.Silence, error) {
 	s, err := state.Open(ctx, b)
 	if err != nil {
 		return nil, err
 	}
-	silences, err := s.Silences(ctx)
-	return append([]schemas.Silence{}, inForce(silences, now)...), err
+	declared, err := s.Declaration(ctx)
+	if err != nil {
+		return nil, err
+	}
+	silences := []schemas.Silence{}
+	for _, given := range declared.Silences {
+		silences = append(silences, given.Silence())
+	}
+	stored, err := s.Silences(ctx)
+	return notOver(append(silences, stored...), now), err
 }
 
 // EndSilence ends one now. What it kept back and is still open is announced.
@@ -110,10 +121,16 @@ func EndSilence(ctx context.Context, b *bus.Bus, id string) error {
 	if err != nil {
 		return err
 	}
+	declared, err := s.Declaration(ctx)
+	if err != nil {
+		return err
+	}
 	var ended schemas.Silence
 	if err := s.ChangeSilences(ctx, func(silences []schemas.Silence) ([]schemas.Silence, error) {
 		i := slices.IndexFunc(silences, func(s schemas.Silence) bool { return s.ID == id })
-		if i < 0 {
+		if i < 0 && slices.ContainsFunc(declared.Silences, func(s schemas.DeclaredSilence) bool { return s.Name == id }) {
+			return nil, fmt.Errorf("silence %s is declared in the configuration; remove it from silences there", id)
+		} else if i < 0 {
 			return nil, fmt.Errorf("there is no silence %q; `unstick silence list` shows them", text.Clip(id, 100))
 		}
 		// It stays until the next is added, so that this can be repeated if the workers could not be woken.
@@ -126,8 +143,11 @@ func EndSilence(ctx context.Context, b *bus.Bus, id string) error {
 	return wakeCovered(ctx, s, ended)
 }
 
-func inForce(silences []schemas.Silence, now time.Time) []schemas.Silence {
-	return slices.DeleteFunc(silences, func(s schemas.Silence) bool { return !s.InForce(now) })
+func notOver(silences []schemas.Silence, now time.Time) []schemas.Silence {
+	return slices.DeleteFunc(silences, func(s schemas.Silence) bool {
+		_, _, again := schedule.Stretch(s, now)
+		return !again
+	})
 }
 
 // wakeCovered leaves the other incidents alone, or news would queue behind a look at each of them.
@@ -148,11 +168,11 @@ func Covered(ctx context.Context, b *bus.Bus, silence schemas.Silence) (int, err
 	return len(stored), err
 }
 
-// covered gives the open incidents that a silence holds for, or would if it had not ended.
+// covered gives the open incidents that a silence holds for, or would at another time.
 func covered(ctx context.Context, b *bus.Bus, silence schemas.Silence) ([]schemas.Incident, error) {
 	stored, err := incidents.List(ctx, b, silence.Cluster)
 	var silencer route.Silencer
-	silence.Ended = false
+	silence.Ended, silence.StartsAt, silence.Hours = false, time.Time{}, ""
 	return slices.DeleteFunc(stored, func(incident schemas.Incident) bool {
 		return incident.Resolved() || silencer.Covering([]schemas.Silence{silence}, &incident, silence.CreatedAt) == nil
 	}), err

@@ -30,6 +30,9 @@ type Options struct {
 	Log    *slog.Logger
 	// Print gets each incident event, one at a time, when there are no receivers. After an error it is called again.
 	Print func(incidents.Event) error
+
+	// withoutSecrets is for dispatchers that never run.
+	withoutSecrets bool
 }
 
 // Worker delivers incidents. It keeps nothing of its own, so any number can
@@ -72,6 +75,9 @@ func (w *Worker) Run(ctx context.Context, b *bus.Bus) {
 		if err := w.retire(ctx, s, nil); err != nil {
 			return err
 		}
+		if err := s.Declare(ctx, w.declaration()); err != nil && ctx.Err() == nil {
+			w.options.Log.Warn("cannot store the routes and declared silences for commands to read; they apply all the same", "error", bus.WithCure(err))
+		}
 		var running sync.WaitGroup
 		w.slack.Open(w.chatService(s, approvals))
 		running.Go(func() { w.slack.Listen(ctx) })
@@ -84,7 +90,7 @@ func (w *Worker) Run(ctx context.Context, b *bus.Bus) {
 		if err := w.tidy(ctx, s); err != nil && ctx.Err() == nil {
 			w.options.Log.Warn("cannot remove the records of former receivers", "error", err)
 		}
-		w.keepRetiring(ctx, s)
+		w.keepCurrent(ctx, s)
 		running.Wait()
 		return nil
 	})
@@ -110,11 +116,11 @@ func (w *Worker) retire(ctx context.Context, s *state.Store, more []string) erro
 	return err
 }
 
-// keepRetiring runs until the context ends. A worker with the former settings may start after this one, and stop again.
-func (w *Worker) keepRetiring(ctx context.Context, s *state.Store) {
+// keepCurrent runs until the context ends. A worker with the former settings may start after this one, and stop again.
+func (w *Worker) keepCurrent(ctx context.Context, s *state.Store) {
 	_ = wait.PollUntilContextCancel(ctx, delivery.Recheck, false, func(ctx context.Context) (done bool, _ error) {
 		// The dispatchers log what is wrong with the store, and the next round tries again.
-		_ = w.retire(ctx, s, nil)
+		_, _ = w.retire(ctx, s, nil), s.Declare(ctx, w.declaration())
 		return false, nil
 	})
 }

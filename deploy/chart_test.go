@@ -166,6 +166,21 @@ func TestCustomKindsGetTheirRealResources(t *testing.T) {
 	}
 }
 
+func TestTheActionWorkersGetHoursAndDeclaredSilences(t *testing.T) {
+	t.Parallel()
+	given := render(t, split+`
+config:
+  receivers: {hook: {type: webhook, urlFile: /secrets/hook/url}}
+  routes: [{otherwise: true, hours: Mon-Fri UTC, to: [hook]}]
+  silences: [{name: nightly, reason: backup, cluster: lab, hours: 22:00-06:00 UTC, expiresAt: 2030-03-01T00:00:00Z}]
+`).config(t, "unstick-actions")
+	for _, want := range []string{"otherwise", "Mon-Fri UTC", "22:00-06:00 UTC", "2030-03-01T00:00:00Z"} {
+		if !strings.Contains(given, want) {
+			t.Errorf("%s is not in\n%s", want, given)
+		}
+	}
+}
+
 func TestEachRoleSeesOnlyItsSecrets(t *testing.T) {
 	t.Parallel()
 	objects := render(t, split+`

@@ -14,10 +14,12 @@ type Config struct {
 	// Receivers are the places that incidents can be sent to, by name.
 	Receivers map[string]Receiver `json:"receivers,omitempty"`
 	// Routes say which incidents go where. Every route that matches applies.
-	Routes     []Route          `json:"routes,omitempty"`
-	Console    ConsoleConfig    `json:"console,omitzero"`
-	History    HistoryConfig    `json:"history,omitzero"`
-	Monitoring MonitoringConfig `json:"monitoring,omitzero"`
+	Routes []Route `json:"routes,omitempty"`
+	// Silences hold for as long as they stand here, beside those that commands add.
+	Silences   []DeclaredSilence `json:"silences,omitempty"`
+	Console    ConsoleConfig     `json:"console,omitzero"`
+	History    HistoryConfig     `json:"history,omitzero"`
+	Monitoring MonitoringConfig  `json:"monitoring,omitzero"`
 	// Logs says whose logs the pipeline may read, and who is shown them. Default: none.
 	Logs LogsConfig `json:"logs,omitzero"`
 	// Remediation says what unstick may change. Default: nothing.
@@ -74,6 +76,11 @@ type Receiver map[string]json.RawMessage
 type Route struct {
 	// When is a CEL condition on `incident`. Default: every incident.
 	When string `json:"when,omitempty"`
+	// Otherwise limits the route to the incidents that no route without `otherwise` matches, in its hours or not.
+	Otherwise bool `json:"otherwise,omitempty"`
+	// Hours hold announcements and reminders back until they begin, as in `Mon-Fri 09:00-17:00 Europe/Berlin`.
+	// Put `outside` in front for all other times. Default: always.
+	Hours string `json:"hours,omitempty"`
 	// After holds the route back until the incident has been open this long.
 	After Duration `json:"after,omitempty"`
 	// Remind repeats the announcement this often while the incident is open, and is at least 1m. Default: never.

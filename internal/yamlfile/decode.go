@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"go.yaml.in/yaml/v4"
 
@@ -51,6 +52,9 @@ func (v Value) decode(into reflect.Value, problems *Problems, ignore ...string) 
 		if expect(yaml.ScalarNode, "a single value", quoteIt) {
 			if err := target.UnmarshalText([]byte(v.Text())); err != nil {
 				message, suggestion, _ := strings.Cut(err.Error(), "; ")
+				if _, isTime := target.(*time.Time); isTime {
+					message, suggestion = fmt.Sprintf("%q is not a time", v.Text()), "write it like 2026-03-01T12:00:00Z or 2026-03-01T13:00:00+01:00"
+				}
 				*problems = append(*problems, v.Problem(v.name()+": "+message, suggestion))
 			}
 		}

@@ -87,7 +87,7 @@ func (s *Service) Snooze(ctx context.Context, cluster, id string, by schemas.Act
 	}
 	until := s.Clock.Now().Add(length).UTC()
 	for _, other := range silences {
-		if other.Cluster == cluster && other.Incident == id && other.InForce(until.Add(-length/20)) && !other.OutgrownBy(*incident) {
+		if other.Cluster == cluster && other.Incident == id && !other.Scheduled() && !other.Over(until.Add(-length/20)) && !other.OutgrownBy(*incident) {
 			return s.Store.WakeAll(ctx, *incident)
 		}
 	}

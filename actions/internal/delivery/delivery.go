@@ -34,6 +34,10 @@ type Dispatcher struct {
 	Pacing   receiver.Pacing
 	// Destination is the receiver's type and a hash of where it writes, or "".
 	Destination string
+	// Place is its channel, repository or project, for people to read. It may be "".
+	Place string
+	// Unsure means that it was set up without a secret that its Destination rests on. Such a dispatcher never runs.
+	Unsure bool
 	// Redact removes the receiver's secrets from a message.
 	Redact func(string) string
 	Routes *route.Table

@@ -26,7 +26,8 @@ const (
 // neglected cluster would still file hundreds of tickets, only more slowly.
 func (l running) capStorm(ctx context.Context, f *facts, r *state.Record, next step) (step, error) {
 	if r.Heard || r.Admitted || f.returned || l.Pacing.Storm.Limit == 0 || state.IsDigest(r.Incident) {
-		return step{send: true}, nil
+		next.send = next.until.IsZero()
+		return next, nil
 	}
 	closed := ""
 	if r.Digest != "" {
@@ -50,7 +51,7 @@ func (l running) capStorm(ctx context.Context, f *facts, r *state.Record, next s
 		r.Digest, r.Peak = digest, f.incident.Severity
 	}
 	r.Last = rootOnly(f.incident)
-	return step{state: schemas.DeliveryHeld, reason: "a storm: it is listed in " + r.Digest}, nil
+	return step{state: schemas.DeliveryHeld, reason: "a storm: it is listed in " + r.Digest, until: next.until}, nil
 }
 
 func ended(digest *state.Record) bool {
@@ -85,7 +86,7 @@ func (l running) evict(ctx context.Context, digest *state.Record) error {
 // gatherDigest makes up an incident from those that are held, so that every receiver can deliver it.
 func (l running) gatherDigest(ctx context.Context, f *facts, r *state.Record) error {
 	f.settle, f.changedAt = max(f.settle, digestSettle), f.now
-	f.match = route.Match{Routes: []schemas.Route{{}}}
+	f.match = route.Always()
 	if r.Last == nil {
 		r.Last = &schemas.Incident{ID: r.Incident, Cluster: r.Cluster, OpenedAt: f.now, Severity: schemas.SeverityInfo, Title: "Incidents held back in a storm"}
 	}

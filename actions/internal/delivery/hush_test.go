@@ -67,7 +67,7 @@ func TestASnoozeOrAnAcknowledgementHoldsUntilThereIsNewsAndNoLonger(t *testing.T
 			case r.Told() && !hushed && dice < 4:
 				acknowledgement = receiver.Acknowledgement{At: now, Severity: severities[w.severity], Extent: new(w.incident().Extent())}
 				seen, hushed = w, true
-			case snooze.InForce(now) && dice == 0:
+			case !snooze.Over(now) && dice == 0:
 				snooze.ExpiresAt, hushed = now, false
 			default:
 				// A worker may see several changes as one.
@@ -79,7 +79,7 @@ func TestASnoozeOrAnAcknowledgementHoldsUntilThereIsNewsAndNoLonger(t *testing.T
 			hushed = hushed && w.cause == seen.cause && w.severity <= seen.severity && w.merges == seen.merges
 
 			// As the store does, end for good what is outgrown.
-			f := &facts{now: now, incident: w.incident(), match: route.Match{Routes: []schemas.Route{{}}}}
+			f := &facts{now: now, incident: w.incident(), match: route.Always()}
 			snooze.Ended = snooze.Ended || snooze.OutgrownBy(f.incident)
 			f.silence = silencer.Covering([]schemas.Silence{snooze}, &f.incident, now)
 			if acknowledgement.Holds(&f.incident) {

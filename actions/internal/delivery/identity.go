@@ -26,6 +26,9 @@ func (l *Dispatcher) superseded(standing state.Standing) bool {
 	return standing.Successor != "" || standing.Destination != "" && standing.Destination != l.Destination
 }
 
+// TypeOf names the type of receiver that a destination is of.
+func TypeOf(destination string) string { return strings.Split(destination, ":")[0] }
+
 // Has reports whether one of some dispatchers is a receiver's.
 func Has(dispatchers []*Dispatcher, receiver string) bool {
 	return slices.ContainsFunc(dispatchers, func(l *Dispatcher) bool { return l.Name == receiver })
@@ -43,20 +46,28 @@ func (l running) enrol(ctx context.Context) error {
 	return state.WhenFree(ctx, handOver/10, func() error { return l.store.Alone(ctx, l.takeOver) })
 }
 
+// Former gives the receiver that the dispatcher carries on from, if its own name is new.
+func (l *Dispatcher) Former(standings map[string]state.Standing) (former state.Standing, renamed bool) {
+	formers := slices.DeleteFunc(slices.Collect(maps.Values(standings)), func(s state.Standing) bool {
+		return Has(l.All, s.Name) || s.Destination != l.Destination || cmp.Or(s.Successor, l.Name) != l.Name
+	})
+	if own, known := standings[l.Name]; known && !own.Removed || len(formers) == 0 || l.Destination == "" {
+		return former, false
+	}
+	return slices.MaxFunc(formers, func(a, b state.Standing) int {
+		return cmp.Or(a.EnrolledAt.Compare(b.EnrolledAt), cmp.Compare(a.Name, b.Name))
+	}), true
+}
+
 func (l running) takeOver(ctx context.Context) error {
 	standings, err := l.store.Standings(ctx)
 	if err != nil {
 		return err
 	}
-	formers := slices.DeleteFunc(slices.Collect(maps.Values(standings)), func(s state.Standing) bool {
-		return Has(l.All, s.Name) || s.Destination != l.Destination || cmp.Or(s.Successor, l.Name) != l.Name
-	})
-	if own, known := standings[l.Name]; known && !own.Removed || len(formers) == 0 {
+	former, renamed := l.Former(standings)
+	if !renamed {
 		return l.stand(ctx, nil)
 	}
-	former := slices.MaxFunc(formers, func(a, b state.Standing) int {
-		return cmp.Or(a.EnrolledAt.Compare(b.EnrolledAt), cmp.Compare(a.Name, b.Name))
-	})
 	// This stops the workers that still have the former name, before their records go.
 	if err := l.store.ChangeStanding(ctx, former.Name, func(s *state.Standing) bool {
 		s.Removed, s.Successor = true, l.Name
@@ -92,17 +103,22 @@ func (l running) stayEnrolled(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// redirect notices that a record was made for another destination. A receiver that
-// looks for its marker finds out for itself whether it can carry on; any other starts afresh.
 func (l running) redirect(ctx context.Context, row *state.Row) error {
-	r := &row.Value
-	if !r.Heard || r.Destination == l.Destination {
+	if !l.repoint(&row.Value) {
 		return nil
 	}
-	typeOf := func(destination string) string { return strings.Split(destination, ":")[0] }
+	return l.store.Put(ctx, row)
+}
+
+// repoint notices that a record was made for another destination. A receiver that
+// looks for its marker finds out for itself whether it can carry on; any other starts afresh.
+func (l *Dispatcher) repoint(r *state.Record) (changed bool) {
+	if !r.Heard || r.Destination == l.Destination {
+		return false
+	}
 	switch {
 	case r.Destination == "":
-	case l.Type.KeepsItems() && typeOf(r.Destination) == typeOf(l.Destination):
+	case l.Type.KeepsItems() && TypeOf(r.Destination) == TypeOf(l.Destination):
 		if r.Moved = !r.Finished; r.State.Failing() {
 			r.State, r.Reason, r.RetryAt = schemas.DeliveryWaiting, "to be tried again", time.Time{}
 		}
@@ -115,5 +131,5 @@ func (l running) redirect(ctx context.Context, row *state.Row) error {
 		}}
 	}
 	r.Destination = l.Destination
-	return l.store.Put(ctx, row)
+	return true
 }

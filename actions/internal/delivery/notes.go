@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/unstick-dev/unstick/actions/internal/receiver"
 	"github.com/unstick-dev/unstick/actions/internal/state"
@@ -53,8 +54,16 @@ func (f *facts) absorbed(r *state.Record) bool {
 	return r.Hushed && f.incident.Extent().Merges > r.Merges
 }
 
+// nextReminder is zero if there is none, as while somebody has taken the incident on.
+func (f *facts) nextReminder(r *state.Record) time.Time {
+	if f.acknowledged != nil {
+		return time.Time{}
+	}
+	return f.match.NextReminder(f.incident.OpenedAt, r.AnnouncedAt, f.now)
+}
+
 func (f *facts) reminderDue(r *state.Record) bool {
-	at := f.match.NextReminder(f.incident.OpenedAt, r.AnnouncedAt)
+	at := f.nextReminder(r)
 	return !at.IsZero() && !at.After(f.now)
 }
 
@@ -94,23 +103,22 @@ func (l *Dispatcher) Concerns(p schemas.Proposal) bool {
 	return l.serves(p.Team) && (l.Type.Converses || l.Type.Tickets && receiver.Offer{Proposal: p}.Concluded())
 }
 
+// offers are the proposals of the receiver's teams.
+func (l *Dispatcher) offers(proposals []schemas.Proposal) []receiver.Offer {
+	return receiver.Offers(slices.DeleteFunc(slices.Clone(proposals), func(p schemas.Proposal) bool { return !l.serves(p.Team) }))
+}
+
 func (l running) gatherPeople(ctx context.Context, f *facts) (err error) {
 	if !f.incident.Resolved() {
 		if f.acknowledged, err = l.store.Acknowledgement(ctx, &f.incident); err != nil {
 			return err
 		}
 	}
-	if f.acknowledged != nil {
-		for i := range f.match.Routes {
-			f.match.Routes[i].Remind = 0
-		}
-	}
 	if !l.Type.KeepsItems() {
 		return nil
 	}
 	proposals, err := l.approvals.Proposals(ctx, f.incident.Cluster, f.incident.ID)
-	proposals = slices.DeleteFunc(proposals, func(p schemas.Proposal) bool { return !l.serves(p.Team) })
-	if f.offers = receiver.Offers(proposals); !l.Type.Converses {
+	if f.offers = l.offers(proposals); !l.Type.Converses {
 		return err
 	}
 	if f.hushed() {

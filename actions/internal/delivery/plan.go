@@ -8,6 +8,7 @@ import (
 	"github.com/unstick-dev/unstick/actions/internal/route"
 	"github.com/unstick-dev/unstick/actions/internal/state"
 	"github.com/unstick-dev/unstick/internal/instant"
+	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -74,26 +75,44 @@ func wanted(f *facts, r *state.Record) step {
 }
 
 func announcement(f *facts, r *state.Record) step {
-	after := f.match.After()
-	if f.returned {
-		after = 0
-	}
+	wait, waits := f.routeWait()
 	switch opened := f.incident.OpenedAt; {
 	case r.InheritsAudience && f.silence == nil:
 	case len(f.match.Routes) == 0 && !r.InheritsAudience && !f.returned:
 		return step{state: schemas.DeliveryUnrouted, reason: f.match.Trouble}
 	case f.silence != nil && !f.amends:
 		return silenced(f.silence)
-	case after > 0 && f.acknowledged != nil:
-		return step{state: schemas.DeliveryWaiting, reason: "acknowledged by " + f.acknowledged.By.String() + ", so it is not escalated"}
-	case after > 0 && opened.Add(after).After(f.now):
-		return step{state: schemas.DeliveryWaiting, reason: "its route applies after " + schemas.Duration(after).String(), until: opened.Add(after)}
+	case waits && r.State == schemas.DeliveryHeld:
+		// A digest that it left would say that it is over.
+		return step{state: r.State, reason: r.Reason, until: wait.until}
+	case waits:
+		return wait
 	case f.settle > 0 && opened.Add(f.settle).After(f.now):
 		return step{state: schemas.DeliveryWaiting, reason: "settling", until: opened.Add(f.settle)}
 	case r.State == schemas.DeliveryHeld && !f.worse(r):
 		return step{state: r.State, reason: r.Reason}
 	}
 	return step{send: true}
+}
+
+// routeWait reports whether `after` or `hours` keep every route that matches from announcing the incident now.
+func (f *facts) routeWait() (wait step, waits bool) {
+	if f.returned || len(f.match.Routes) == 0 {
+		return step{}, false
+	}
+	first, at := f.match.First(f.incident.OpenedAt, f.now, f.acknowledged == nil)
+	wait = step{state: schemas.DeliveryWaiting, until: at}
+	switch {
+	case first == nil:
+		wait.reason = "acknowledged by " + f.acknowledged.By.String() + ", so it is not escalated"
+	case !at.After(f.now):
+		return step{}, false
+	case at.Equal(f.incident.OpenedAt.Add(time.Duration(first.After))):
+		wait.reason = "its route applies after " + first.After.String()
+	default:
+		wait.reason = "its route's hours are " + text.Line(first.Hours)
+	}
+	return wait, true
 }
 
 // followUp keeps a receiver that has heard up to date, even if its route no longer matches.
@@ -109,7 +128,7 @@ func followUp(f *facts, r *state.Record) step {
 	if !r.Told() || r.Muted || r.Moved || len(notes(f, r)) > 0 {
 		return step{send: true}
 	}
-	next := step{state: schemas.DeliveryDone, until: instant.Earliest(r.AgainAt, f.match.NextReminder(f.incident.OpenedAt, r.AnnouncedAt))}
+	next := step{state: schemas.DeliveryDone, until: instant.Earliest(r.AgainAt, f.nextReminder(r))}
 	if f.incident.Revision != r.Revision || f.shown() != r.Shown {
 		settled := r.DeliveredAt.Add(f.settle)
 		if f.settle == 0 || !settled.After(f.now) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -140,7 +141,7 @@ func (l running) gather(ctx context.Context, r *state.Record) (*facts, error) {
 		if already := l.silencesLost.Swap(damaged); damaged && !already {
 			l.Log.Warn("no silence applies; add them again", "error", err)
 		}
-		f.match, f.silence = l.Routes.Match(config.Original(l.Name), &f.incident), l.silencer.Covering(silences, &f.incident, f.now)
+		l.consult(f, silences)
 	}
 	if err := l.gatherRelapse(ctx, f, r); err != nil {
 		return nil, err
@@ -151,6 +152,12 @@ func (l running) gather(ctx context.Context, r *state.Record) (*facts, error) {
 	l.keepToTeams(f)
 	f.links, err = l.links(ctx, r.Key())
 	return f, err
+}
+
+// consult asks the routes, and the silences that are stored or declared.
+func (l *Dispatcher) consult(f *facts, stored []schemas.Silence) {
+	f.match = l.Routes.Match(config.Original(l.Name), &f.incident)
+	f.silence = l.silencer.Covering(slices.Concat(stored, l.Routes.Silences), &f.incident, f.now)
 }
 
 func (l running) links(ctx context.Context, key state.Key) (links []schemas.Link, err error) {

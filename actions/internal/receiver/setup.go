@@ -29,13 +29,17 @@ type Setup struct {
 	Problems yamlfile.Problems
 	// Destination is set by WritesTo.
 	Destination string
+	// Unsure means that the Destination rests on a variable or a file that could not be read.
+	Unsure bool
 	// SecretKeys are the settings that the Helm chart keeps out of values files. Decode lists them.
 	SecretKeys []string
 
 	file    *config.File
 	source  yamlfile.Value
 	secrets []string
-	http    *httpclient.Client
+	// mayBeSecret are the keys of every Secret.
+	mayBeSecret []string
+	http        *httpclient.Client
 }
 
 // common holds the settings that every receiver has.
@@ -63,7 +67,19 @@ func (s *Setup) Console() string { return s.file.Console.ExternalURL }
 // Credentials are no part of it. Only a hash is stored.
 func (s *Setup) WritesTo(address *url.URL, within ...string) {
 	place := []string{strings.ToLower(address.Host), strings.Trim(address.Path, "/")}
-	s.Destination = s.source.Get("type").Text() + ":" + Stamp(append(place, within...))
+	place = append(place, within...)
+	s.Destination = s.source.Get("type").Text() + ":" + Stamp(place)
+	s.Unsure = address.Host == "" || strings.Contains(strings.Join(place, " "), "${") || len(s.Problems) > 0 && slices.Contains(within, "")
+}
+
+// Place names the channel, repository, project or group that the settings give, or is "". None of those is a secret.
+func (s *Setup) Place() string {
+	for _, key := range []string{"channel", "repo", "project", "assignmentGroup"} {
+		if value := s.source.Get(key).Text(); value != "" {
+			return key + " " + value
+		}
+	}
+	return ""
 }
 
 // Decode fills a struct by its json tags, as yamlfile does: a field without
@@ -113,7 +129,7 @@ func (s *Setup) readSecrets(settings any) {
 		if field.Type != reflect.TypeFor[Secret]() {
 			continue
 		}
-		if field.Tag.Get("secret") != "sometimes" {
+		if s.mayBeSecret = append(s.mayBeSecret, key); field.Tag.Get("secret") != "sometimes" {
 			s.SecretKeys = append(s.SecretKeys, key)
 		}
 		secret, problems := s.file.Secret(s.source, key)
@@ -123,6 +139,20 @@ func (s *Setup) readSecrets(settings any) {
 			s.Hide(secret)
 		}
 	}
+}
+
+// BesidesSecrets gives the Problems that cannot come from a secret, file or variable that is missing or wrong.
+// Settings are checked against each other, so with one of those only an unknown key is sure to be a mistake.
+func (s *Setup) BesidesSecrets() yamlfile.Problems {
+	prefix := s.source.Path() + "."
+	unset := slices.ContainsFunc(s.source.Scalars(), func(v yamlfile.Value) bool { return strings.Contains(v.Text(), "${") })
+	if !unset && !slices.ContainsFunc(s.Problems, func(p yamlfile.Problem) bool {
+		key, _, _ := strings.Cut(strings.TrimPrefix(p.Message, prefix), " ")
+		return strings.HasSuffix(key, "File") || slices.Contains(s.mayBeSecret, key)
+	}) {
+		return s.Problems
+	}
+	return slices.DeleteFunc(slices.Clone(s.Problems), func(p yamlfile.Problem) bool { return !strings.HasPrefix(p.Message, "unknown key") })
 }
 
 // Problem reports a mistake in a setting. The message follows the key's name, and must not repeat its value.

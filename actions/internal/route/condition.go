@@ -17,6 +17,7 @@ import (
 	"github.com/google/cel-go/ext"
 
 	"github.com/unstick-dev/unstick/internal/text"
+	"github.com/unstick-dev/unstick/internal/yamlfile"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -51,6 +52,10 @@ type condition struct {
 type mistake struct {
 	offset        int
 	message, cure string
+}
+
+func (m *mistake) at(place yamlfile.Value) yamlfile.Problem {
+	return place.ProblemWithin(m.offset, place.Path()+": "+m.message, m.cure)
 }
 
 func compile(source string) (condition, *mistake) {

@@ -18,6 +18,11 @@ func Doubts(file *config.File, rules []string) (doubts yamlfile.Problems) {
 		for _, name := range unknownRules(given.When, rules) {
 			doubts = append(doubts, place.ProblemWithin(name.offset, place.Path()+" "+namesNoRule(name.text), ruleCure(name.text, rules)))
 		}
+		all := slices.IndexFunc(file.Routes, func(r schemas.Route) bool { return r.When == "" && !r.Otherwise })
+		if place := file.Source.Get("routes").Index(i).Get("otherwise"); given.Otherwise && all >= 0 {
+			message := fmt.Sprintf("%s never applies, because routes[%d] matches every incident", place.Path(), all)
+			doubts = append(doubts, place.KeyProblem(message, "give that route a when; for the rest of the week, use hours that start with outside"))
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Receivers)) {
 		routed := slices.ContainsFunc(file.Routes, func(r schemas.Route) bool { return slices.Contains(r.To, name) })

@@ -5,33 +5,43 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/unstick-dev/unstick/internal/config"
-	"github.com/unstick-dev/unstick/internal/instant"
+	"github.com/unstick-dev/unstick/internal/schedule"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/internal/yamlfile"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// Table holds the routes. One without any sends everything to every receiver.
-type Table struct{ routes []route }
-
-type route struct {
-	schemas.Route
-	when condition
+// Table holds the routes, and the silences that are declared beside them. One without routes sends everything to every receiver.
+type Table struct {
+	routes   []Route
+	Silences []schemas.Silence
 }
 
-// Compile checks the configuration's routes.
+// Route is one that has been checked. The zero value applies always.
+type Route struct {
+	schemas.MatchedRoute
+	when  condition
+	hours *schedule.Hours
+}
+
+// Compile checks the configuration's routes and silences.
 func Compile(file *config.File) (*Table, yamlfile.Problems) {
-	table := &Table{}
+	silences, problems := declaredSilences(file)
+	table := &Table{Silences: silences}
 	receivers := slices.Collect(maps.Keys(file.Receivers))
-	var problems yamlfile.Problems
 	for i, given := range file.Routes {
 		source := file.Source.Get("routes").Index(i)
 		when, wrong := compile(given.When)
-		if place := source.Get("when"); wrong != nil {
-			problems = append(problems, place.ProblemWithin(wrong.offset, place.Path()+": "+wrong.message, wrong.cure))
+		if wrong != nil {
+			problems = append(problems, wrong.at(source.Get("when")))
+		}
+		hours, wrong := parseHours(given.Hours)
+		if wrong != nil {
+			problems = append(problems, wrong.at(source.Get("hours")))
 		}
 		if place := source.Get("remind"); given.Remind != 0 && time.Duration(given.Remind) < time.Minute {
 			problems = append(problems, place.Problem(place.Path()+" must be at least 1m", ""))
@@ -45,33 +55,36 @@ func Compile(file *config.File) (*Table, yamlfile.Problems) {
 				problems = append(problems, place.Problem(fmt.Sprintf("%s: there is no receiver %q", place.Path(), name), cure))
 			}
 		}
-		table.routes = append(table.routes, route{given, when})
+		table.routes = append(table.routes, Route{schemas.MatchedRoute{Index: i, Route: given}, when, hours})
 	}
 	return table, problems
 }
 
-// Match is what the routes say of one incident and one receiver.
-type Match struct {
-	// Routes are those that apply.
-	Routes []schemas.Route
-	// Trouble tells of a route that could not be evaluated, which counts as not matching.
-	Trouble string
+func parseHours(source string) (*schedule.Hours, *mistake) {
+	hours, wrong := schedule.Parse(source)
+	if wrong != nil {
+		return nil, &mistake{wrong.Offset, wrong.Message, wrong.Cure}
+	}
+	return hours, nil
 }
 
-// Match evaluates the routes that lead to a receiver.
+// Match evaluates the routes that lead to a receiver. Their hours play no part, so who is to hear of an incident never changes with the time.
 func (t *Table) Match(receiver string, incident *schemas.Incident) Match {
 	if len(t.routes) == 0 {
-		return Match{Routes: []schemas.Route{{}}}
+		return Always()
 	}
+	taken := sync.OnceValue(func() bool {
+		return slices.ContainsFunc(t.routes, func(r Route) bool { return !r.Otherwise && r.matches(incident) })
+	})
 	var match Match
-	for i, r := range t.routes {
-		if !slices.Contains(r.To, receiver) {
+	for _, r := range t.routes {
+		if !slices.Contains(r.To, receiver) || r.Otherwise && taken() {
 			continue
 		}
 		if holds, err := r.when.mayHold(incident); err != nil {
-			match.Trouble = fmt.Sprintf("routes[%d].when failed: %s", i, text.Line(text.Clip(err.Error(), 200)))
+			match.Trouble = fmt.Sprintf("routes[%d].when failed: %s", r.Index, text.Line(text.Clip(err.Error(), 200)))
 		} else if holds {
-			match.Routes = append(match.Routes, r.Route)
+			match.Routes = append(match.Routes, r)
 		}
 	}
 	return match
@@ -79,33 +92,10 @@ func (t *Table) Match(receiver string, incident *schemas.Incident) Match {
 
 // Reaches reports whether any route matches an incident.
 func (t *Table) Reaches(incident *schemas.Incident) bool {
-	return len(t.routes) == 0 || slices.ContainsFunc(t.routes, func(r route) bool {
-		holds, _ := r.when.mayHold(incident)
-		return holds
-	})
+	return len(t.routes) == 0 || slices.ContainsFunc(t.routes, func(r Route) bool { return r.matches(incident) })
 }
 
-// After is how long the incident must be open before the receiver hears of it.
-func (m Match) After() time.Duration {
-	var soonest schemas.Duration
-	for i, r := range m.Routes {
-		if i == 0 || r.After < soonest {
-			soonest = r.After
-		}
-	}
-	return time.Duration(soonest)
-}
-
-// NextReminder gives the time of the next reminder, or zero when no route asks for any.
-func (m Match) NextReminder(opened, lastAnnounced time.Time) (next time.Time) {
-	for _, r := range m.Routes {
-		at := lastAnnounced.Add(time.Duration(r.Remind))
-		if due := opened.Add(time.Duration(r.After)); due.After(at) {
-			at = due
-		}
-		if r.Remind > 0 {
-			next = instant.Earliest(next, at)
-		}
-	}
-	return next
+func (r Route) matches(incident *schemas.Incident) bool {
+	holds, _ := r.when.mayHold(incident)
+	return holds
 }

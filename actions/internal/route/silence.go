@@ -9,21 +9,46 @@ import (
 	"time"
 
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
+	"github.com/unstick-dev/unstick/internal/schedule"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// CheckSilence says what is wrong with a silence's conditions.
+// CheckSilence says what is wrong with a silence's conditions and times.
 func CheckSilence(s schemas.Silence) error {
+	key, wrong := silenceMistake(s)
+	if wrong == nil {
+		return nil
+	}
+	if key == "when" {
+		wrong.message = fmt.Sprintf("the condition is wrong at character %d: %s", wrong.offset+1, wrong.message)
+	}
+	return errors.New(strings.TrimSuffix(wrong.message+"; "+wrong.cure, "; "))
+}
+
+// silenceMistake gives the first that a silence has, and the key that it is in, or "".
+func silenceMistake(s schemas.Silence) (key string, wrong *mistake) {
 	if s.Cluster+s.Incident+s.Rule+s.Namespace+s.Object+s.When == "" {
-		return errors.New("a silence needs a rule, namespace, object, incident, cluster or condition; to silence everything, use the condition true")
+		wanted := "rule, namespace, object, incident, cluster or condition"
+		if s.Declared {
+			wanted = "rule, namespace, object, cluster or when"
+		}
+		return "", &mistake{message: "a silence needs a " + wanted, cure: "to silence everything, use the condition true"}
 	}
 	if kind, name, _ := strings.Cut(s.Object, "/"); s.Object != "" && (kind == "" || name == "" || strings.Contains(name, "/")) {
-		return fmt.Errorf("%q does not name an object; write KIND/NAME, such as Node/n1, and give its namespace separately", s.Object)
+		return "object", &mistake{message: fmt.Sprintf("%q does not name an object", s.Object), cure: "write KIND/NAME, such as Node/n1, and give its namespace separately"}
 	}
 	if _, wrong := compile(s.When); wrong != nil {
-		return errors.New(strings.TrimSuffix(fmt.Sprintf("the condition is wrong at character %d: %s; %s", wrong.offset+1, wrong.message, wrong.cure), "; "))
+		return "when", wrong
 	}
-	return nil
+	if _, wrong := parseHours(s.Hours); wrong != nil {
+		return "hours", wrong
+	}
+	if begins := later(s.CreatedAt, s.StartsAt); !begins.IsZero() {
+		if _, _, ever := schedule.Stretch(s, begins); !ever {
+			return "expiresAt", &mistake{message: "the silence would expire before it first holds", cure: "let it last longer"}
+		}
+	}
+	return "", nil
 }
 
 // Silencer matches silences, and keeps their conditions compiled. The zero value is ready.
@@ -32,16 +57,22 @@ type Silencer struct {
 	compiled map[string]condition
 }
 
-// Covering gives the silence that covers an incident for longest, or nil.
+// Covering gives the silence that covers an incident for longest, or nil. Its ExpiresAt is when it next stops holding, or zero for never.
 func (m *Silencer) Covering(silences []schemas.Silence, incident *schemas.Incident, now time.Time) *schemas.Silence {
 	var longest *schemas.Silence
 	var completed *schemas.Incident
 	if len(silences) > 0 {
 		completed = withStandIns(incident)
 	}
-	for i, s := range silences {
-		if s.InForce(now) && (longest == nil || s.ExpiresAt.After(longest.ExpiresAt)) && covers(s, withoutAffected(cmp.Or(completed, incident))) && m.holds(s.When, incident, completed) {
-			longest = &silences[i]
+	for _, s := range silences {
+		if s.Over(now) || !covers(s, withoutAffected(cmp.Or(completed, incident))) {
+			continue
+		}
+		from, until, ok := schedule.Stretch(s, now)
+		longer := longest == nil || !longest.ExpiresAt.IsZero() && (until.IsZero() || until.After(longest.ExpiresAt))
+		if ok && !from.After(now) && longer && m.holds(s.When, incident, completed) {
+			longest = new(s)
+			longest.ExpiresAt = until
 		}
 	}
 	return longest

@@ -12,7 +12,6 @@ import (
 
 	"github.com/unstick-dev/unstick/actions/internal/receiver"
 	"github.com/unstick-dev/unstick/internal/bus"
-	"github.com/unstick-dev/unstick/schemas"
 )
 
 // Keep is how long what is over stays on record.
@@ -31,8 +30,9 @@ type Store struct {
 	troubles  *bus.Table[string]
 	gates     *bus.Table[gate]
 	storms    *bus.Table[storm]
-	silences  *bus.Table[[]schemas.Silence]
+	silences  *bus.Table[silenceRow]
 
+	declarations     *bus.Table[Declaration]
 	acknowledgements *bus.Table[receiver.Acknowledgement]
 	requests         *bus.Table[bool]
 }
@@ -44,15 +44,16 @@ func Open(ctx context.Context, b *bus.Bus) (*Store, error) {
 	if s.queue, err = b.Stream(ctx, queueConfig()); err != nil {
 		return nil, err
 	}
-	var errs [8]error
+	var errs [9]error
 	s.records, errs[0] = bus.OpenTable[Record](ctx, b, "deliveries", "Where each receiver stands with each incident")
 	s.troubles, errs[1] = bus.OpenTable[string](ctx, b, "troubles", "The last incident that each receiver heard of, by fingerprint")
 	s.gates, errs[2] = bus.OpenTable[gate](ctx, b, "rates", "When each receiver may next be called")
 	s.storms, errs[3] = bus.OpenTable[storm](ctx, b, "storms", "What each receiver was lately told of each cluster")
-	s.silences, errs[4] = bus.OpenTable[[]schemas.Silence](ctx, b, "silences", "The silences")
+	s.silences, errs[4] = bus.OpenTable[silenceRow](ctx, b, "silences", "The silences")
 	s.acknowledgements, errs[5] = bus.OpenTable[receiver.Acknowledgement](ctx, b, "acknowledgements", "Who has taken each incident on")
 	s.requests, errs[6] = bus.OpenTable[bool](ctx, b, "requests", "Signed requests that were lately seen")
 	s.standings, errs[7] = bus.OpenTable[Standing](ctx, b, "deliveries", "Where each receiver stands with each incident")
+	s.declarations, errs[8] = bus.OpenTable[Declaration](ctx, b, "silences", "The silences")
 	return s, errors.Join(errs[:]...)
 }
 

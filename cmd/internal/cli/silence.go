@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"os/user"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/unstick-dev/unstick/actions"
 	"github.com/unstick-dev/unstick/cmd/internal/terminal"
 	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/internal/schedule"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -23,13 +25,16 @@ func silenceCommand() *cobra.Command {
 func silenceAddCommand() *cobra.Command {
 	var silence schemas.Silence
 	var length schemas.Duration
+	var start string
 	cmd := &cobra.Command{
 		Use:   "add",
 		Short: "Silence the incidents that meet all of the conditions given",
 		Long:  "Silence the incidents that meet all of the conditions given. What is still open when the silence ends is announced.",
 		Example: `  unstick silence add --object node/n7 --for 4h --reason "disk swap"
   unstick silence add --rule pod-crash-loop -n staging --for 2d --reason "load test"
-  unstick silence add --when 'incident.severity == "info"' --reason upgrade`,
+  unstick silence add --when 'incident.severity == "info"' --reason upgrade
+  unstick silence add --object node/n7 --start 2030-03-01T22:00:00+01:00 --for 4h --reason "disk swap"
+  unstick silence add -n batch --hours "Sun 02:00-04:00 Europe/Berlin" --for 90d --reason reindexing`,
 		Args: cobra.NoArgs,
 	}
 	cmd.Flags().StringVar(&silence.Rule, "rule", "", "the rule of the incident's root")
@@ -39,12 +44,22 @@ func silenceAddCommand() *cobra.Command {
 	cmd.Flags().StringVar(&silence.Cluster, "cluster", "", "its cluster")
 	cmd.Flags().StringVar(&silence.When, "when", "", "a `CEL` condition on incident")
 	cmd.Flags().TextVar(&length, "for", schemas.Duration(time.Hour), "the silence's `duration`, like 30m, 4h or 2d")
+	cmd.Flags().StringVar(&start, "start", "", "the RFC 3339 `time` at which it starts, and from which --for counts (default: now)")
+	cmd.Flags().StringVar(&silence.Hours, "hours", "", "hold only in these weekly `hours`, like \"Mon-Fri 22:00-06:00 Europe/Berlin\"")
 	cmd.Flags().StringVar(&silence.Reason, "reason", "", "why, for whoever finds it later (required)")
 	cmd.Flags().StringVar(&silence.Author, "author", "", "whom to ask about it (default: your login name)")
 	output := outputFlag(cmd)
 	return onBus(cmd, func(ctx context.Context, b *bus.Bus, _ []string) error {
 		now := time.Now().UTC()
-		silence.Author, silence.ExpiresAt = cmp.Or(silence.Author, loginName()), now.Add(time.Duration(length))
+		begins, err := timeFlag("start", start)
+		if err != nil {
+			return err
+		} else if silence.Hours != "" && !cmd.Flags().Changed("for") {
+			return errors.New("--hours needs --for, such as 90d, to say how long the silence recurs; declare one that never ends in the configuration")
+		} else if begins.After(now) {
+			silence.StartsAt = begins.UTC()
+		}
+		silence.Author, silence.ExpiresAt = cmp.Or(silence.Author, loginName()), cmp.Or(begins, now).UTC().Add(time.Duration(length))
 		added, err := actions.AddSilence(ctx, b, silence, now)
 		if err != nil {
 			return err
@@ -56,9 +71,17 @@ func silenceAddCommand() *cobra.Command {
 		}
 		covered, countErr := actions.Covered(ctx, b, added)
 		return write(cmd, *output, added, func(p *terminal.Printer, s schemas.Silence) {
-			p.Say("Silence " + s.ID + " is in force until " + s.ExpiresAt.Format(time.RFC3339) + ". `unstick silence end " + s.ID + "` ends it sooner.")
+			from, until, _ := schedule.Stretch(s, now)
+			holds, covers := "is in force", "covers"
+			if from.After(now) {
+				holds, covers = "will be in force from "+from.Format(time.RFC3339), "would cover"
+			}
+			if holds += " until " + until.Format(time.RFC3339); s.Hours != "" {
+				holds += ", and recurs until " + s.ExpiresAt.Format(time.RFC3339)
+			}
+			p.Say("Silence " + s.ID + " " + holds + ". `unstick silence end " + s.ID + "` ends it sooner.")
 			if countErr == nil {
-				p.Say("It covers " + text.Count(covered, "open incident") + " now.")
+				p.Say("It " + covers + " " + text.Count(covered, "open incident") + " now.")
 			}
 		})
 	})
@@ -72,7 +95,7 @@ func loginName() string {
 }
 
 func silenceListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the silences in force", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "list", Short: "List the silences that are in force or will be", Args: cobra.NoArgs}
 	output := outputFlag(cmd)
 	return onBus(cmd, func(ctx context.Context, b *bus.Bus, _ []string) error {
 		now := time.Now()

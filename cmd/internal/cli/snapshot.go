@@ -60,11 +60,20 @@ func (f *snapshotFlags) judge(cmd *cobra.Command, now clock.WithTicker) (check *
 	return check, report, err
 }
 
+// timeFlag gives zero for a flag that was left out.
+func timeFlag(name, value string) (time.Time, error) {
+	at, err := time.Parse(time.RFC3339, value)
+	if value != "" && err != nil {
+		return at, fmt.Errorf("--%s %q is not a time; write it like 2026-03-01T12:00:00Z", name, value)
+	}
+	return at, nil
+}
+
 // withSnapshot reads the objects, and gives them with the moment to judge and where that came from.
 func (f *snapshotFlags) withSnapshot(cmd *cobra.Command, now clock.WithTicker, use func(taken snapshot, at time.Time, source string) error) error {
-	at, err := time.Parse(time.RFC3339, f.at)
-	if f.at != "" && err != nil {
-		return fmt.Errorf("--at %q is not a time; write it like 2026-03-01T12:00:00Z", f.at)
+	at, err := timeFlag("at", f.at)
+	if err != nil {
+		return err
 	}
 	progress := terminal.StartProgress(cmd.ErrOrStderr(), now, "reading")
 	defer progress.Stop()

@@ -25,7 +25,7 @@ func ruleInputs(sources rules.Sources) string {
 
 // actionsInputs include the console's address, because cards and tickets link to it.
 func actionsInputs(sources rules.Sources) string {
-	return sectionsOf(sources.Config, "teams", "receivers", "routes", "remediation", "logs") + sources.Config.Console.ExternalURL
+	return sectionsOf(sources.Config, "teams", "receivers", "routes", "silences", "remediation", "logs") + sources.Config.Console.ExternalURL
 }
 
 // remediatorInputs include the rules, because the settings may name them.

@@ -26,7 +26,7 @@ const (
 )
 
 // liveSections are those of the configuration that can change without a restart.
-var liveSections = []string{"rules", "teams", "receivers", "routes", "remediation", "console", "monitoring", "logs"}
+var liveSections = []string{"rules", "teams", "receivers", "routes", "silences", "remediation", "console", "monitoring", "logs"}
 
 // part is something in the process that can be set up anew while it runs.
 type part struct {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/unstick-dev/unstick/internal/outline"
+	"github.com/unstick-dev/unstick/internal/schedule"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -132,14 +133,20 @@ func (p *Printer) Silences(silences []schemas.Silence, now time.Time) {
 	rows := make([][]string, len(silences))
 	for i, s := range silences {
 		var conditions []string
-		for _, condition := range [][2]string{
-			{"cluster", s.Cluster}, {"incident", s.Incident}, {"rule", s.Rule}, {"namespace", s.Namespace}, {"object", s.Object}, {"when", s.When},
-		} {
-			if condition[1] != "" {
-				conditions = append(conditions, condition[0]+" "+condition[1])
-			}
+		for _, term := range s.Terms() {
+			conditions = append(conditions, term[0]+" "+term[1])
 		}
-		rows[i] = []string{s.ID, text.Age(s.ExpiresAt.Sub(now)), strings.Join(conditions, ", "), s.Author, s.Reason}
+		ends, holds, reason := "never", "now", s.Reason
+		if !s.ExpiresAt.IsZero() {
+			ends = text.Age(s.ExpiresAt.Sub(now))
+		}
+		if from, _, _ := schedule.Stretch(s, now); from.After(now) {
+			holds = "in " + text.Age(from.Sub(now))
+		}
+		if s.Declared {
+			reason += " (declared)"
+		}
+		rows[i] = []string{s.ID, ends, holds, strings.Join(conditions, ", "), s.Author, reason}
 	}
-	p.list("No silences.", []string{"ID", "ENDS IN", "SILENCES", "AUTHOR", "REASON"}, rows)
+	p.list("No silences.", []string{"ID", "ENDS IN", "HOLDS", "SILENCES", "AUTHOR", "REASON"}, rows)
 }

@@ -31,7 +31,7 @@ labels:
     {{- if and $settings.enabled (or $remediates (ne $role "remediator")) }}
       {{- $own := pick $config "cluster" "clusterLabels" "history" }}
       {{- /* Rule workers put the annotations that routes name into incidents, and tell collectors what to read. */}}
-      {{- $parts := dict "rules" (list "rules" "routes") "actions" (list "rules" "teams" "receivers" "routes" "logs") "collector" (list "logs") "remediator" (list "remediation") "console" (list "rules" "console" "monitoring") }}
+      {{- $parts := dict "rules" (list "rules" "routes") "actions" (list "rules" "teams" "receivers" "routes" "silences" "logs") "collector" (list "logs") "remediator" (list "remediation") "console" (list "rules" "console" "monitoring") }}
       {{- range get $parts $role | default list }}
         {{- if hasKey $config . }}{{ $_ := set $own . (get $config .) }}{{ end }}
       {{- end }}

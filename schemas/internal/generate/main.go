@@ -21,6 +21,7 @@ var documents = []document{
 	{name: "preflight", root: schemas.Preflight{}},
 	{name: "replay", root: schemas.Replay{}},
 	{name: "report", root: schemas.Report{}},
+	{name: "route-test", root: schemas.RouteTest{}},
 	{name: "rule", root: schemas.Rule{}, strict: true},
 	{name: "rule-library", root: schemas.RuleLibrary{}, strict: true},
 	{name: "rule-pack", root: schemas.RulePack{}, strict: true},

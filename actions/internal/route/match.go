@@ -1,0 +1,51 @@
+package route
+
+import (
+	"time"
+
+	"github.com/unstick-dev/unstick/internal/instant"
+)
+
+// Match is what the routes say of one incident and one receiver.
+type Match struct {
+	// Routes are those that apply, in their hours or not.
+	Routes []Route
+	// Trouble tells of a route that could not be evaluated, which counts as not matching.
+	Trouble string
+}
+
+// Always is the match of what needs no route.
+func Always() Match { return Match{Routes: []Route{{}}} }
+
+// First gives the route that announces an incident soonest, and when, which is now at the earliest.
+// Unless the incident is to be escalated, those with `after` are left out. It gives nil if none is left.
+func (m Match) First(opened, now time.Time, escalate bool) (first *Route, at time.Time) {
+	for i, r := range m.Routes {
+		due := now
+		if r.After > 0 {
+			due = later(now, opened.Add(time.Duration(r.After)))
+		}
+		if due = r.hours.Next(due); (escalate || r.After == 0) && (first == nil || due.Before(at)) {
+			first, at = &m.Routes[i], due
+		}
+	}
+	return first, at
+}
+
+// NextReminder gives the time of the next reminder, which is now at the earliest, or zero when no route asks for any.
+func (m Match) NextReminder(opened, lastAnnounced, now time.Time) (next time.Time) {
+	for _, r := range m.Routes {
+		if r.Remind > 0 {
+			due := later(lastAnnounced.Add(time.Duration(r.Remind)), opened.Add(time.Duration(r.After)))
+			next = instant.Earliest(next, r.hours.Next(later(due, now)))
+		}
+	}
+	return next
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
