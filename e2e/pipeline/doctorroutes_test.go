@@ -34,10 +34,12 @@ receivers:
   pager: {type: webhook, url: %[1]q}
 routes:
   - {to: [hook], when: 'incident.findings.exists(f, f.rule in ["a-resource", "node-notready"])'}
-  - {to: [hook], when: '"rollout-stuk" in incident.counts'}`, hook.url)))
+  - {to: [hook], when: '"rollout-stuk" in incident.counts'}
+  - {to: [hook], hours: Mon-Fri UTC}
+  - {to: [hook], otherwise: true}`, hook.url)))
 	wantDiagnosis(t, got, "variables", schemas.HealthWarning, "receivers.hook.bearerToken has $NAME without braces")
 	wantDiagnosis(t, got, "silences", schemas.HealthWarning, `names "pod-crashloop"`)
-	for _, words := range []string{"did you mean node-not-ready?", `routes[1].when names "rollout-stuk"`, "no route leads to receivers.pager"} {
+	for _, words := range []string{"did you mean node-not-ready?", `routes[1].when names "rollout-stuk"`, "no route leads to receivers.pager", "routes[3].otherwise never applies"} {
 		wantDiagnosis(t, got, "routes", schemas.HealthWarning, words)
 	}
 	if message := got["routes"].Message + got["silences"].Message; strings.Contains(message, "a-resource") || strings.Contains(message, "receivers.hook") {
