@@ -121,7 +121,7 @@ func TestADeclaredSilenceShowsWhenItNextHoldsAndNoCommandToEndIt(t *testing.T) {
 	t.Parallel()
 	nightly := schemas.DeclaredSilence{Name: "nightly", Reason: "backup", Cluster: "prod", Hours: "22:00-06:00 UTC"}.Silence()
 	_, body := newSiteAt(t, bustest.New(t), stages{silences: []schemas.Silence{nightly}}, clocktesting.NewFakeClock(noon)).get("/silences")
-	for words, want := range map[string]bool{"hours: 22:00-06:00 UTC": true, "in 10h": true, "never": true, "from the configuration": true, "silence end": false} {
+	for words, want := range map[string]bool{"hours: 22:00-06:00 UTC": true, "in 9h39m": true, "never": true, "from the configuration": true, "silence end": false} {
 		if strings.Contains(body, words) != want {
 			t.Errorf("%q: want %v in %s", words, want, body)
 		}
