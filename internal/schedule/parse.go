@@ -9,8 +9,7 @@ import (
 	"strings"
 	"sync"
 	"time"
-	// The image has no zoneinfo.
-	_ "time/tzdata"
+	_ "time/tzdata" // The image has no zoneinfo.
 	"unicode/utf8"
 
 	"github.com/unstick-dev/unstick/internal/text"
