@@ -22,6 +22,7 @@ func (w *Worker) chatService(s *state.Store, approvals *remediation.Approvals) *
 		_, err := addSilence(ctx, s, silence, w.options.Clock.Now())
 		return err
 	}}
+	service.Owners = w.options.Config.Owners()
 	service.Health = Health(s.Bus, w.options.Clock, nil).Read
 	for _, allow := range w.options.Config.Remediation.Allow {
 		service.Approvers = append(service.Approvers, allow.Approvers...)

@@ -36,7 +36,7 @@ type Allow struct {
 	Approvals *int `json:"approvals,omitempty"`
 	// Approvers are Slack user and group ids. They can approve for every team. In Slack nobody else can, except a team's own approvers.
 	Approvers []string `json:"approvers,omitempty"`
-	// TeamApprovers lets a team's approvers approve for what it owns. Default: true.
+	// TeamApprovers lets a team's approvers approve for what it owns. Default: true, unless the entry has approvers.
 	TeamApprovers *bool `json:"teamApprovers,omitempty"`
 }
 

@@ -36,7 +36,7 @@ func TestAProposalIsOneTeamsToApprove(t *testing.T) {
 	w := teamWorld(t)
 	cards := w.workload("StatefulSet")
 	w.label(cards, "team", "pay")
-	w.start("allow: [{action: force-delete-pod, approvers: [UROOT]}]")
+	w.start("allow: [{action: force-delete-pod, approvers: [UROOT], teamApprovers: true}]")
 	w.incident(
 		w.stuckWith("cards-0", ownedBy(cards)), w.stuckWith("web", ""), w.stuckWith("cards-1", ownedBy(cards)), w.stuckWith("odd", "labels: {team: UEVE}"),
 		w.stuckWith("a", "labels: {team: a}"), w.stuckWith("b", "labels: {team: b}"), w.stuckWith("c", "annotations: {team: c}"),
@@ -106,4 +106,11 @@ func TestAnOpenProposalIsOfferedAnewOnceThereAreTeams(t *testing.T) {
 	await.Until(t, "a new offer", func() bool { return len(w.proposals("i1")) == 2 })
 	p = w.proposal(2, schemas.ProposalOpen)
 	w.expect(p.Team == "shop" && p.Replaces != "", p)
+}
+
+func TestAnEntryThatNamesItsApproversIsNotWidened(t *testing.T) {
+	w := teamWorld(t)
+	p := w.openProposal("allow: [{action: force-delete-pod, approvers: [UROOT]}]", 1)
+	w.expect(p.Team == "shop" && slices.Equal(p.Approvers, []string{"UROOT"}), p)
+	w.refusedWith(schemas.RefusedNotApprover, w.try(decision(p, bo)))
 }

@@ -5,6 +5,7 @@ package chatops
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -13,6 +14,7 @@ import (
 	"github.com/unstick-dev/unstick/actions/remediation"
 	"github.com/unstick-dev/unstick/internal/bus/incidents"
 	"github.com/unstick-dev/unstick/internal/health"
+	"github.com/unstick-dev/unstick/internal/ownership"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -28,6 +30,7 @@ type Service struct {
 	Health func(context.Context) health.Account
 	// Approvers are the users and groups that the configuration names for any action.
 	Approvers []string
+	Owners    ownership.Teams
 	// AddSilence checks and stores a silence, and wakes no worker.
 	AddSilence func(context.Context, schemas.Silence) error
 }
@@ -48,21 +51,35 @@ func Answer(err error) (string, error) {
 	return "", err
 }
 
-func (s *Service) open(ctx context.Context, cluster, id string) (*schemas.Incident, error) {
+// reaches reports whether the caller's channel is for one of some teams. The fallback's is for all.
+func (s *Service) reaches(by Caller, teams ...string) bool {
+	own := func(team string) bool { return slices.Contains(by.Teams, s.Owners.OrFallback(team)) }
+	return !s.Owners.Configured() || own(s.Owners.Fallback) || slices.ContainsFunc(teams, own)
+}
+
+// open gives an incident that the caller may keep quiet. That holds for every team, so one that is only affected may not.
+func (s *Service) open(ctx context.Context, cluster, id string, by Caller) (*schemas.Incident, error) {
 	event, err := incidents.Get(ctx, s.Store.Bus, cluster, id)
 	if errors.Is(err, incidents.ErrNotFound) || err == nil && event.Incident.Resolved() {
 		return nil, Mistake("That incident is not open.")
+	}
+	owner := s.Owners.Fallback
+	if teams := event.Incident.Teams; len(teams) > 0 {
+		owner = teams[0]
+	}
+	if err == nil && !s.reaches(by, owner) {
+		return nil, Mistake("Nothing was done: it would hold for every team, so it is up to " + owner + ", which owns the cause.")
 	}
 	return &event.Incident, err
 }
 
 // Acknowledge stops an incident's escalation and reminders until it gets worse or gets a new cause.
-func (s *Service) Acknowledge(ctx context.Context, cluster, id string, by schemas.Actor) error {
-	incident, err := s.open(ctx, cluster, id)
+func (s *Service) Acknowledge(ctx context.Context, cluster, id string, by Caller) error {
+	incident, err := s.open(ctx, cluster, id, by)
 	if err != nil {
 		return err
 	}
-	holder, err := s.Store.Acknowledge(ctx, incident, by, s.Clock.Now())
+	holder, err := s.Store.Acknowledge(ctx, incident, by.Actor, s.Clock.Now())
 	if err == nil {
 		err = s.Store.WakeAll(ctx, *incident)
 	}
@@ -73,11 +90,11 @@ func (s *Service) Acknowledge(ctx context.Context, cluster, id string, by schema
 }
 
 // Snooze silences one incident. It adds nothing if the incident is snoozed for about as long already.
-func (s *Service) Snooze(ctx context.Context, cluster, id string, by schemas.Actor, length time.Duration, reason string) error {
+func (s *Service) Snooze(ctx context.Context, cluster, id string, by Caller, length time.Duration, reason string) error {
 	if length <= 0 || length > maxSnooze {
 		return Mistake("From here a silence lasts up to a week; use `unstick silence` for a longer one.")
 	}
-	incident, err := s.open(ctx, cluster, id)
+	incident, err := s.open(ctx, cluster, id, by)
 	if err != nil {
 		return err
 	}

@@ -23,9 +23,11 @@ const usage = `/unstick status: what is stuck now
 
 const maxListed = 15
 
-// Caller is who gave a command.
+// Caller is who gave a command or clicked.
 type Caller struct {
 	schemas.Actor
+	// Teams are those that the caller's channel is for.
+	Teams []string
 	// Among reports whether the chat has the caller among some users and groups.
 	Among func(ctx context.Context, ids []string) (bool, error)
 }
@@ -45,11 +47,11 @@ func (s *Service) Command(ctx context.Context, line string, by Caller) (Reply, e
 	words := strings.Fields(receiver.Line(line, 1000))
 	switch verb := strings.ToLower(strings.Join(words[:min(len(words), 1)], "")); {
 	case verb == "status" && len(words) == 1:
-		return s.status(ctx)
+		return s.status(ctx, by)
 	case verb == "show" && len(words) == 2:
-		return s.show(ctx, words[1])
+		return s.show(ctx, words[1], by)
 	case verb == "silence" && len(words) >= 4:
-		return s.silence(ctx, words[1], words[2], strings.Join(words[3:], " "), by.Actor)
+		return s.silence(ctx, words[1], words[2], strings.Join(words[3:], " "), by)
 	case (verb == "pause" || verb == "resume") && len(words) <= 2:
 		return s.flip(ctx, verb == "pause", strings.Join(words[1:], ""), by)
 	}
@@ -59,12 +61,12 @@ func (s *Service) Command(ctx context.Context, line string, by Caller) (Reply, e
 // maxFaults is how many lines of the account head the status.
 const maxFaults = 3
 
-func (s *Service) status(ctx context.Context) (Reply, error) {
+func (s *Service) status(ctx context.Context, by Caller) (Reply, error) {
 	stored, err := incidents.List(ctx, s.Store.Bus, "")
 	if err != nil {
 		return Reply{}, err
 	}
-	stored = slices.DeleteFunc(stored, func(i schemas.Incident) bool { return i.Resolved() })
+	stored = slices.DeleteFunc(stored, func(i schemas.Incident) bool { return i.Resolved() || !s.reaches(by, i.Teams...) })
 	slices.SortStableFunc(stored, func(a, b schemas.Incident) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
 	lines, err := s.pauses(ctx)
 	// Slack waits three seconds for the whole answer.
@@ -74,7 +76,11 @@ func (s *Service) status(ctx context.Context) (Reply, error) {
 	for _, fault := range faults[:min(len(faults), maxFaults)] {
 		lines = append(lines, "Warning: "+text.Clip(fault.Brief(), 300))
 	}
-	if count := text.Count(len(stored), "open incident"); faults.Blind() {
+	count := text.Count(len(stored), "open incident")
+	if !s.reaches(by) {
+		count += " for " + strings.Join(by.Teams, ", ")
+	}
+	if faults.Blind() {
 		lines = append(lines, count+", but the view is incomplete.")
 	} else {
 		lines = append(lines, count+".")
@@ -98,23 +104,24 @@ func (s *Service) pauses(ctx context.Context) (lines []string, err error) {
 
 func scope(cluster string) string { return cmp.Or(cluster, "all clusters") }
 
-func (s *Service) find(ctx context.Context, id string) (*schemas.Incident, error) {
+func (s *Service) find(ctx context.Context, id string, by Caller) (*schemas.Incident, error) {
 	stored, err := incidents.List(ctx, s.Store.Bus, "")
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(stored, func(i schemas.Incident) bool { return i.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(stored, func(i schemas.Incident) bool { return i.ID == id && s.reaches(by, i.Told().Teams...) }); i >= 0 {
 		return &stored[i], nil
 	}
 	return nil, Mistake(fmt.Sprintf("There is no incident %q; /unstick status lists them.", text.Clip(id, 64)))
 }
 
-func (s *Service) show(ctx context.Context, id string) (Reply, error) {
-	incident, err := s.find(ctx, id)
+func (s *Service) show(ctx context.Context, id string, by Caller) (Reply, error) {
+	incident, err := s.find(ctx, id, by)
 	if err != nil {
 		return Reply{}, err
 	}
 	proposals, err := s.Approvals.Proposals(ctx, incident.Cluster, incident.ID)
+	proposals = slices.DeleteFunc(proposals, func(p schemas.Proposal) bool { return !s.reaches(by, p.Team) })
 	reply, offers := Reply{Incident: incident}, receiver.Offers(proposals)
 	for _, offer := range offers[max(len(offers)-5, 0):] {
 		reply.Lines = append(reply.Lines, offer.Headline()+": proposal "+offer.ID)
@@ -122,16 +129,16 @@ func (s *Service) show(ctx context.Context, id string) (Reply, error) {
 	return reply, err
 }
 
-func (s *Service) silence(ctx context.Context, id, duration, reason string, by schemas.Actor) (Reply, error) {
+func (s *Service) silence(ctx context.Context, id, duration, reason string, by Caller) (Reply, error) {
 	var length schemas.Duration
 	if length.UnmarshalText([]byte(duration)) != nil {
 		return Reply{}, Mistake(fmt.Sprintf("%q is not a duration; write one like 30m, 2h or 1d.", text.Clip(duration, 64)))
 	}
-	incident, err := s.find(ctx, id)
+	incident, err := s.find(ctx, id, by)
 	if err == nil {
 		err = s.Snooze(ctx, incident.Cluster, id, by, time.Duration(length), reason)
 	}
-	return Reply{Public: true, Lines: []string{fmt.Sprintf("%s silenced incident %s for %s.", by, id, length)}}, err
+	return Reply{Public: true, Lines: []string{fmt.Sprintf("%s silenced incident %s for %s.", by.Actor, id, length)}}, err
 }
 
 // flip lets anyone pause, because a pause only prevents changes.

@@ -34,8 +34,8 @@ func (l *Dispatcher) Foresee(s Situation, r state.Record) Prospect {
 	r.Abandoned = nil
 	repointed := l.repoint(&r)
 	f := &facts{now: s.Now, incident: s.Incident, people: people{acknowledged: s.Acknowledged, offers: l.offers(s.Proposals)}}
-	l.consult(f, slices.DeleteFunc(slices.Clone(s.Silences), func(silence schemas.Silence) bool { return silence.OutgrownBy(s.Incident) }))
-	l.keepToTeams(f)
+	l.consult(f, slices.DeleteFunc(slices.Clone(l.binding(s.Silences, &s.Incident, &r)), func(silence schemas.Silence) bool { return silence.OutgrownBy(s.Incident) }))
+	l.keepToTeams(f, &r)
 
 	p := Prospect{Forecast: schemas.Forecast{Receiver: l.Name, Teams: l.Teams, Destination: l.Place, Link: r.Link}, Trouble: f.match.Trouble}
 	p.Routed, p.Moved, p.Abandoned = len(f.match.Routes) > 0, repointed && r.Moved, heard && !r.Heard

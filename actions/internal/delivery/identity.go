@@ -48,8 +48,16 @@ func (l running) enrol(ctx context.Context) error {
 
 // Former gives the receiver that the dispatcher carries on from, if its own name is new.
 func (l *Dispatcher) Former(standings map[string]state.Standing) (former state.Standing, renamed bool) {
+	// Copies can share a destination, and each must carry on with its own team's tickets.
+	anothers := func(s state.Standing) bool {
+		_, team, _ := strings.Cut(s.Name, "/")
+		return s.Successor == "" && !l.serves(team) && slices.ContainsFunc(l.All, func(other *Dispatcher) bool {
+			own, known := standings[other.Name]
+			return (!known || own.Removed) && other.Destination == l.Destination && other.serves(team)
+		})
+	}
 	formers := slices.DeleteFunc(slices.Collect(maps.Values(standings)), func(s state.Standing) bool {
-		return Has(l.All, s.Name) || s.Destination != l.Destination || cmp.Or(s.Successor, l.Name) != l.Name
+		return Has(l.All, s.Name) || s.Destination != l.Destination || cmp.Or(s.Successor, l.Name) != l.Name || anothers(s)
 	})
 	if own, known := standings[l.Name]; known && !own.Removed || len(formers) == 0 || l.Destination == "" {
 		return former, false
@@ -123,13 +131,18 @@ func (l *Dispatcher) repoint(r *state.Record) (changed bool) {
 			r.State, r.Reason, r.RetryAt = schemas.DeliveryWaiting, "to be tried again", time.Time{}
 		}
 	default:
-		if !r.Ended() {
-			r.Abandoned = append(r.Abandoned, receiver.Abandoned{Link: r.Link, Reason: receiver.Redirected})
-		}
-		*r = state.Record{Last: r.Last, Journal: receiver.Journal{Abandoned: r.Abandoned}, Finished: r.Finished, Delivery: schemas.Delivery{
-			Receiver: r.Receiver, Cluster: r.Cluster, Incident: r.Incident, Title: r.Title, State: schemas.DeliverySkipped, Reason: receiver.Redirected,
-		}}
+		startAfresh(r)
 	}
 	r.Destination = l.Destination
 	return true
+}
+
+// startAfresh leaves what was sent to a former destination behind.
+func startAfresh(r *state.Record) {
+	if !r.Ended() {
+		r.Abandoned = append(r.Abandoned, receiver.Abandoned{Link: r.Link, Reason: receiver.Redirected})
+	}
+	*r = state.Record{Last: r.Last, Journal: receiver.Journal{Abandoned: r.Abandoned}, Finished: r.Finished, Delivery: schemas.Delivery{
+		Receiver: r.Receiver, Cluster: r.Cluster, Incident: r.Incident, Title: r.Title, State: schemas.DeliverySkipped, Reason: receiver.Redirected,
+	}}
 }

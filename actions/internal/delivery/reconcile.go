@@ -141,7 +141,7 @@ func (l running) gather(ctx context.Context, r *state.Record) (*facts, error) {
 		if already := l.silencesLost.Swap(damaged); damaged && !already {
 			l.Log.Warn("no silence applies; add them again", "error", err)
 		}
-		l.consult(f, silences)
+		l.consult(f, l.binding(silences, &f.incident, r))
 	}
 	if err := l.gatherRelapse(ctx, f, r); err != nil {
 		return nil, err
@@ -149,7 +149,7 @@ func (l running) gather(ctx context.Context, r *state.Record) (*facts, error) {
 	if err := l.gatherPeople(ctx, f); err != nil {
 		return nil, err
 	}
-	l.keepToTeams(f)
+	l.keepToTeams(f, r)
 	f.links, err = l.links(ctx, r.Key())
 	return f, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/unstick-dev/unstick/actions/internal/receiver"
 	"github.com/unstick-dev/unstick/actions/internal/route"
+	"github.com/unstick-dev/unstick/actions/internal/state"
 	"github.com/unstick-dev/unstick/internal/config"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -26,12 +27,24 @@ func (l *Dispatcher) sharesTeam(other *Dispatcher) bool {
 	return len(other.Teams) == 0 || l.ServesAny(other.Teams)
 }
 
+// binding leaves the snoozes out for a team that is affected and has yet to be told. Whoever snoozed did not speak for it.
+func (l *Dispatcher) binding(silences []schemas.Silence, incident *schemas.Incident, r *state.Record) []schemas.Silence {
+	if r.Told() || len(incident.Teams) == 0 || l.serves(incident.Teams[0]) {
+		return silences
+	}
+	return slices.DeleteFunc(slices.Clone(silences), func(s schemas.Silence) bool { return s.Incident != "" })
+}
+
 // keepToTeams leaves an incident unrouted for the teams that have no part in it.
 // A team that is asked for a remedy has one, as when another team's pod needs its node restarted.
-func (l *Dispatcher) keepToTeams(f *facts) {
+func (l *Dispatcher) keepToTeams(f *facts, r *state.Record) {
 	asked := l.Type.Converses && slices.ContainsFunc(f.offers, func(o receiver.Offer) bool { return o.State.Active() })
 	if !asked && !l.ServesAny(f.incident.Teams) {
 		f.foreign, f.match, f.returned, f.amends = true, route.Match{}, false, false
+		if r.Moved && !f.incident.Resolved() {
+			// It may be the incident of a team that shared the former destination, and has no place in the new one.
+			startAfresh(r)
+		}
 	}
 }
 

@@ -36,6 +36,7 @@ type Setup struct {
 
 	file    *config.File
 	source  yamlfile.Value
+	teams   []string
 	secrets []string
 	// mayBeSecret are the keys of every Secret.
 	mayBeSecret []string
@@ -57,7 +58,15 @@ type common struct {
 
 // NewSetup prepares to read the settings of a receiver.
 func NewSetup(file *config.File, of config.Copy, defaults Pacing, now clock.PassiveClock, log *slog.Logger) *Setup {
-	return &Setup{Clock: now, Log: log.With("receiver", of.Name), Pacing: defaults, file: file, source: of.Source}
+	return &Setup{Clock: now, Log: log.With("receiver", of.Name), Pacing: defaults, file: file, source: of.Source, teams: of.Teams}
+}
+
+// Teams are those that the receiver is for.
+func (s *Setup) Teams() []string {
+	if len(s.teams) == 0 {
+		return s.file.Owners().Names
+	}
+	return s.teams
 }
 
 // Console is where people reach the console, or "".

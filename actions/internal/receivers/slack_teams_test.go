@@ -3,6 +3,7 @@ package receivers_test
 import (
 	"fmt"
 	"maps"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -25,8 +26,10 @@ func newCompany(t *testing.T, teams int, more string) *office {
 		config += fmt.Sprintf("    t%d: {channel: C%[1]d}\n", n)
 		o.Change(func(w *slackfake.Workspace) { w.Channels[fmt.Sprint("C", n)] = &slackfake.Channel{Member: true} })
 	}
-	o.Start(config + fmt.Sprintf("routes: [{to: [chat]}]\nreceivers:\n  chat: {%s, settle: 0s, %s}", slackSettings(o.URL, `"{{ team.channel }}"`), more))
-	o.incident = o.Incident("a", 1)
+	worker := o.Start(config + fmt.Sprintf("routes: [{to: [chat]}]\nreceivers:\n  chat: {%s, settle: 0s, %s}", slackSettings(o.URL, `"{{ team.channel }}"`), more))
+	server := httptest.NewServer(worker)
+	t.Cleanup(server.Close)
+	o.incident, o.eve = o.Incident("a", 1), o.User("U0EVE", server.URL)
 	return o
 }
 
@@ -133,4 +136,39 @@ func TestTheCopiesOfAReceiverShareItsRate(t *testing.T) {
 	if apart := o.Delivery("chat/t0", "a").DeliveredAt.Sub(o.Delivery("chat/t1", "a").DeliveredAt).Abs(); apart < 30*time.Second {
 		t.Errorf("the cards are %s apart", apart)
 	}
+}
+
+func TestAChannelReachesOnlyItsTeamsIncidents(t *testing.T) {
+	o := newCompany(t, 4, "maxPerMinute: 0, "+overHTTP)
+	o.openProposals()
+	o.incident.Teams = []string{"t1", "t2"}
+	o.Publish(o.incident)
+	cards := o.cardsIn(1, 2)
+	p := o.proposal("p1", 1)
+	p.Team = "t1"
+	o.store(p)
+	for _, c := range []struct{ channel, command, want, not string }{
+		{"C3", "status", "0 open incidents for t3", "a, warning"},
+		{"C2", "status", "a, warning", "0 open"},
+		{"C0", "status", "a, warning", "for t0"},
+		{"C3", "show a", "There is no incident", "node-a"},
+		{"C2", "show a", "node-a", "p1"},
+		{"C1", "show a", "proposal p1", "There is no"},
+		{"C3", "silence a 7d noise", "There is no incident", "silenced"},
+		{"C2", "silence a 7d noise", "up to t1", "silenced"},
+	} {
+		reply, _, err := o.eve.Command(c.channel, c.command)
+		if o.Must(err); !strings.Contains(reply.Shown, c.want) || strings.Contains(reply.Shown, c.not) {
+			t.Errorf("%s in %s gives:\n%s", c.command, c.channel, reply.Shown)
+		}
+	}
+	o.Must(o.eve.Click(cards["C2"], "Acknowledge"))
+	o.hears(o.eve, "up to t1")
+
+	// The owner's snooze does not keep a team that is affected later from being told.
+	o.Must(o.eve.Click(cards["C1"], "Snooze for an hour"))
+	o.Reaches("chat/t1", "a", schemas.DeliverySilenced)
+	o.incident.Teams = append(o.incident.Teams, "t3")
+	o.Publish(o.incident)
+	o.Until("chat/t3", "a", "a card", func(d schemas.Delivery) bool { return !d.DeliveredAt.IsZero() })
 }

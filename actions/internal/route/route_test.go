@@ -210,6 +210,15 @@ func TestASilenceOnATeamCoversOnlyWhatItCauses(t *testing.T) {
 	}
 }
 
+func TestASilenceOnATeamLeavesAnotherTeamsUnexplainedFinding(t *testing.T) {
+	incident := schemas.Incident{Teams: []string{"pay", "shop"}, Total: 2, Findings: []schemas.Finding{{Team: "pay"}, {Team: "shop"}}}
+	for source, want := range map[string]bool{`"pay" in incident.teams`: false, `"pay" in incident.teams || "shop" in incident.teams`: true} {
+		if silences(schemas.Silence{When: source}, incident) != want {
+			t.Errorf("%s should give %v", source, want)
+		}
+	}
+}
+
 func TestVictimsNeitherBringNorEndASilence(t *testing.T) {
 	drain := schemas.Incident{
 		Findings:   []schemas.Finding{{Rule: "node-drain-stuck", Object: schemas.ObjectRef{Kind: "Node", Name: "n1"}}},

@@ -176,10 +176,13 @@ func (c condition) surelyHolds(incident, completed *schemas.Incident) bool {
 	if own := withoutAffected(incident); holds && own != incident {
 		holds, _ = c.holds(own)
 	}
-	if holds && len(incident.Teams) > 1 {
-		own := *incident
-		own.Teams = own.Teams[:1]
-		holds, _ = c.holds(&own)
+	for n, team := range incident.Teams {
+		unexplained := func(f schemas.Finding) bool { return f.Cause == nil && f.Team == team }
+		if holds && len(incident.Teams) > 1 && (n == 0 || slices.ContainsFunc(incident.Findings, unexplained)) {
+			own := *incident
+			own.Teams = []string{team}
+			holds, _ = c.holds(&own)
+		}
 	}
 	if holds && completed != nil {
 		holds, _ = c.holds(completed)

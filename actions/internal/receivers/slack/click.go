@@ -25,11 +25,11 @@ var errUnreadable = errors.New("the payload is not one of Slack's")
 type frontend struct {
 	*notifier
 	*chatops.Service
-	// channels are those of the app's receivers.
-	channels []string
+	// channels are those of the app's receivers, each with the teams that it is for.
+	channels map[string][]string
 }
 
-// interaction is the part of a payload that is read. Only the user is believed: the rest names things that are then looked up.
+// interaction is the part of a payload that is read. Only the user and the channel are believed: the rest names things that are then looked up.
 type interaction struct {
 	Type      string
 	TriggerID string `json:"trigger_id"`
@@ -86,11 +86,12 @@ const notStored = "unstick could not finish that, and it may not have been store
 func (d *frontend) click(ctx context.Context, in *interaction, by schemas.Actor) (private string, err error) {
 	action := in.Actions[0].ActionID
 	first, second, _ := strings.Cut(text.Clip(in.Actions[0].Value, 400), " ")
+	caller := chatops.Caller{Actor: by, Teams: d.channels[in.Container.ChannelID]}
 	switch action {
 	case actionAcknowledge:
-		return "", d.Acknowledge(ctx, first, second, by)
+		return "", d.Acknowledge(ctx, first, second, caller)
 	case actionSnooze:
-		return "", d.Snooze(ctx, first, second, by, snoozeFor, "snoozed from its card")
+		return "", d.Snooze(ctx, first, second, caller, snoozeFor, "snoozed from its card")
 	case actionApprove, actionLeaveOut, actionDeny:
 	default:
 		return "", nil

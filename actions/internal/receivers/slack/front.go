@@ -65,10 +65,10 @@ func (f *Front) Listen(ctx context.Context) {
 }
 
 func (f *Front) frontend(r *notifier, service *chatops.Service) *frontend {
-	d := &frontend{notifier: r, Service: service}
+	d := &frontend{notifier: r, Service: service, channels: map[string][]string{}}
 	for _, other := range f.receivers {
 		if other.appToken == r.appToken && other.signingSecret == r.signingSecret {
-			d.channels = append(d.channels, other.channel)
+			d.channels[other.channel] = append(d.channels[other.channel], other.teams...)
 		}
 	}
 	return d
@@ -176,9 +176,9 @@ func (d *frontend) command(ctx context.Context, in slash) answer {
 	by := actor(in.UserID, in.UserName)
 	// Slack offers a command to the whole workspace, guests included. Being in the channel is what shows who may know.
 	reply, err := chatops.Reply{}, error(chatops.Mistake("/unstick works only in a channel that unstick posts to."))
-	if slices.Contains(d.channels, in.ChannelID) {
+	if teams, known := d.channels[in.ChannelID]; known {
 		among := func(ctx context.Context, ids []string) (bool, error) { return d.among(ctx, &by, ids) }
-		reply, err = d.Command(ctx, html.UnescapeString(in.Text), chatops.Caller{Actor: by, Among: among})
+		reply, err = d.Command(ctx, html.UnescapeString(in.Text), chatops.Caller{Actor: by, Teams: teams, Among: among})
 	}
 	if err != nil {
 		mistake, err := chatops.Answer(err)

@@ -71,6 +71,7 @@ func checkKind(setup *receiver.Setup, key string, secret receiver.Secret, prefix
 type notifier struct {
 	api     *slack.Client
 	channel string
+	teams   []string
 	log     *slog.Logger
 	redact  func(string) string
 	// connection stands for the address and the token.
@@ -110,7 +111,7 @@ func newReceiver(setup *receiver.Setup) receiver.Receiver {
 		dialer.TLSClientConfig = &tls.Config{RootCAs: secure.RootCAs, MinVersion: tls.VersionTLS12}
 	}
 	return &notifier{
-		api: api, channel: s.Channel, log: setup.Log, redact: setup.Redact, console: setup.Console(), connection: receiver.Stamp([]string{s.URL, string(s.BotToken)}),
+		api: api, channel: s.Channel, teams: setup.Teams(), log: setup.Log, redact: setup.Redact, console: setup.Console(), connection: receiver.Stamp([]string{s.URL, string(s.BotToken)}),
 		appToken: s.AppToken, signingSecret: s.SigningSecret, dialer: dialer, cleartext: base.Scheme == "http",
 	}
 }

@@ -28,10 +28,6 @@ func (g *Guard) locate(ctx context.Context, reader *cluster.Reader, o *inspect.O
 	}
 	workload := workloadOf(lineage)
 	place := ownership.Place{Namespace: policy.Home(inspect.Ref(o)), Workload: metadataOf(workload), Home: metadataOf(nil)}
-	if cluster.Unread(workload) {
-		// It may name another team than its namespace does.
-		return g.Policy.Teams.Fallback, nil, nil
-	}
 	if place.Namespace != "" {
 		namespace, err := reader.Get(ctx, inspect.Core("Namespace", "", place.Namespace))
 		if err != nil {
@@ -47,7 +43,10 @@ func (g *Guard) locate(ctx context.Context, reader *cluster.Reader, o *inspect.O
 			labels[key] = value
 		}
 	}
-	team, _ = g.Policy.Teams.Owner(place)
+	if team, _ = g.Policy.Teams.Owner(place); cluster.Unread(workload) {
+		// It may name another team than its namespace does. The namespace's labels still count, or a laxer entry would get it.
+		team = g.Policy.Teams.Fallback
+	}
 	return team, labels, nil
 }
 

@@ -96,7 +96,8 @@ func (l *loader) grant(at yamlfile.Value, given schemas.Allow) *Grant {
 		Action: given.Action, approvers: given.Approvers, selector: given.Selector, rules: given.Rules, kinds: l.kinds(at.Get("kinds"), given.Action, action),
 		Approvals: l.number(at.Get("approvals"), given.Approvals, 1, 0, 10),
 	}
-	if given.TeamApprovers == nil || *given.TeamApprovers {
+	// An entry that names who approves is not widened unless it says so.
+	if given.TeamApprovers == nil && len(given.Approvers) == 0 || given.TeamApprovers != nil && *given.TeamApprovers {
 		g.teamApprovers = l.file.TeamApprovers()
 	}
 	l.require(g.Approvals != 0 || len(g.rules) > 0, at.Get("approvals"), "is 0, which is automatic and needs rules", "add rules: with the rules that may trigger it")
