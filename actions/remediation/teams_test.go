@@ -114,3 +114,12 @@ func TestAnEntryThatNamesItsApproversIsNotWidened(t *testing.T) {
 	w.expect(p.Team == "shop" && slices.Equal(p.Approvers, []string{"UROOT"}), p)
 	w.refusedWith(schemas.RefusedNotApprover, w.try(decision(p, bo)))
 }
+
+func TestAnOwnerThatMayNotBeReadDoesNotLeadToALaxerEntry(t *testing.T) {
+	w := teamWorld(t)
+	w.label(w.namespace(), "env", "prod")
+	w.start("allow: [{action: force-delete-pod, labels: {env: prod}, approvals: 2}, {action: force-delete-pod}]")
+	w.incident(w.stuckWith("p", ownedBy(ref{APIVersion: "v1", Kind: "ServiceAccount", Name: "o", UID: "1"})))
+	p := w.proposal(1, schemas.ProposalOpen)
+	w.expect(p.Team == "ops" && p.Approvals == 2, p)
+}
