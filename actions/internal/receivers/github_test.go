@@ -233,3 +233,31 @@ func TestGitHubMistakes(t *testing.T) {
 		receivertest.Refuses(t, "type: github, "+settings, want)
 	}
 }
+
+func TestTeamsInOneRepositoryKeepTheirOwnTicketsThroughARename(t *testing.T) {
+	t.Parallel()
+	r := receivertest.Alone(t)
+	f := newFakeGitHub(t, r.Clock)
+	start := func(name string) *receivertest.Worker {
+		return r.Start(fmt.Sprintf("teams: {keys: [team], fallback: ops, settings: {pay: {}, shop: {}}}\nreceivers:\n  %s: {%s}",
+			name, f.service(withToken+`, settle: 0s, maxPerMinute: 0, labels: ["team-{{ team.name }}"]`).Settings(f.url)))
+	}
+	worker, incident := start("old"), r.Incident("a", 1)
+	incident.Teams = []string{"ops", "pay"}
+	r.Publish(incident)
+	links := map[string]schemas.Link{}
+	for _, team := range incident.Teams {
+		links[team] = r.Delivered("old/"+team, incident).Link
+	}
+	worker.Stop()
+	start("new")
+	r.Resolve(incident)
+	for team, link := range links {
+		if got := r.Delivered("new/"+team, incident).Link; got != link {
+			t.Errorf("%s had %v, and now has %v", team, link, got)
+		}
+	}
+	if items := f.service("").Items(); len(items) != 2 || items[0].Open || items[1].Open {
+		t.Errorf("the tickets are %+v", items)
+	}
+}
