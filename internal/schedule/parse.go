@@ -49,6 +49,7 @@ func Parse(source string) (*Hours, *Mistake) {
 	if source == "" {
 		return nil, nil
 	}
+	source = strings.ReplaceAll(source, "–", "-")
 	var given []word
 	for _, at := range words.FindAllStringIndex(source, -1) {
 		given = append(given, word{source[at[0]:at[1]], utf8.RuneCountInString(source[:at[0]])})
@@ -65,7 +66,8 @@ func Parse(source string) (*Hours, *Mistake) {
 	if h.zone, wrong = parseZone(last); wrong != nil {
 		return nil, wrong
 	}
-	begin := 0
+	var begin int
+	var previous window
 	for n, w := range given {
 		if !w.is("and") && n < len(given)-1 {
 			continue
@@ -74,10 +76,16 @@ func Parse(source string) (*Hours, *Mistake) {
 			return nil, w.mistake("has no days or times before it", example)
 		}
 		next, wrong := parseWindow(given[begin:n])
-		if wrong != nil {
+		switch {
+		case wrong != nil:
 			return nil, wrong
+		case next.days == noDays && previous.to > 0:
+			next.days = previous.days
+		case next.days != noDays && next.to > 0 && previous.days != noDays && previous.to == 0:
+			return nil, given[begin-1].mistake("leaves it open whether the times are also for the days before it",
+				"join the days with a comma, as in Sat,Sun 02:00-04:00 UTC, or give whole days the times 00:00-24:00")
 		}
-		h.windows, begin = append(h.windows, next), n+1
+		h.windows, previous, begin = append(h.windows, next.filled()), next, n+1
 	}
 	slices.SortFunc(h.windows, func(a, b window) int { return cmp.Compare(a.from, b.from) })
 	if h.wholeWeek() {
@@ -111,6 +119,9 @@ func parseZone(w word) (*time.Location, *Mistake) {
 	return nil, w.mistake("is not a time zone", "end the hours with UTC or an IANA name, such as Europe/Berlin or America/New_York")
 }
 
+var noDays [7]bool
+
+// parseWindow leaves zero what is not given.
 func parseWindow(given []word) (w window, wrong *Mistake) {
 	for n, part := range given {
 		switch {
@@ -125,11 +136,15 @@ func parseWindow(given []word) (w window, wrong *Mistake) {
 			return w, wrong
 		}
 	}
-	if w.days == [7]bool{} {
+	return w, nil
+}
+
+func (w window) filled() window {
+	if w.days == noDays {
 		w.days = [7]bool{true, true, true, true, true, true, true}
 	}
 	w.to = cmp.Or(w.to, day)
-	return w, nil
+	return w
 }
 
 func (w *window) setTimes(part word) *Mistake {
@@ -146,6 +161,9 @@ func (w *window) setTimes(part word) *Mistake {
 		return part.mistake("ends when it begins", "for whole days, leave the times out")
 	} else if w.to < w.from {
 		w.to += day
+	} else if w.to == day-time.Minute {
+		// Whoever writes 23:59 does not want a silence to lapse, or a pager to go off, for the last minute.
+		w.to = day
 	}
 	return nil
 }
