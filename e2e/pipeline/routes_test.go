@@ -45,7 +45,7 @@ func TestSilencesAreScheduledDeclaredAndForeseen(t *testing.T) {
 	says(2, `"Sonday" is not a day; did you mean`, add("--hours", "Sonday UTC", "--for", "9d")...)
 	says(2, "expire before it first holds", add("--hours", "Sun UTC", "--start", "2100-01-01T00:00:00Z", "--for", "1d")...)
 	says(0, "from 2100-01-03T00:00:00Z until 2100-01-04T00:00:00Z, and recurs until 2100-01-31T00:00:00Z", add("--hours", "Sun UTC", "--start", "2100-01-01T00:00:00Z", "--for", "30d")...)
-	says(0, "lab never now cluster prod the configuration it is a lab (declared)", "silence", "list")
+	says(0, "lab never cluster prod the configuration it is a lab (declared)", "silence", "list")
 	says(2, "declared in the configuration", "silence", "end", "lab")
 	says(0, "hook: silenced silence lab by", "routes", "test")
 	says(0, "change: hook retimed: told now; before: silenced", "routes", "test", "--config", writeFile(t, "new.yaml", plain))

@@ -136,17 +136,17 @@ func (p *Printer) Silences(silences []schemas.Silence, now time.Time) {
 		for _, term := range s.Terms() {
 			conditions = append(conditions, term[0]+" "+term[1])
 		}
-		ends, holds, reason := "never", "now", s.Reason
+		ends, reason := "never", s.Reason
 		if !s.ExpiresAt.IsZero() {
 			ends = text.Age(s.ExpiresAt.Sub(now))
 		}
 		if from, _, _ := schedule.Stretch(s, now); from.After(now) {
-			holds = "in " + text.Age(from.Sub(now))
+			conditions = append(conditions, "starts in "+text.Age(from.Sub(now)))
 		}
 		if s.Declared {
 			reason += " (declared)"
 		}
-		rows[i] = []string{s.ID, ends, holds, strings.Join(conditions, ", "), s.Author, reason}
+		rows[i] = []string{s.ID, ends, strings.Join(conditions, ", "), s.Author, reason}
 	}
-	p.list("No silences.", []string{"ID", "ENDS IN", "HOLDS", "SILENCES", "AUTHOR", "REASON"}, rows)
+	p.list("No silences.", []string{"ID", "ENDS IN", "SILENCES", "AUTHOR", "REASON"}, rows)
 }
