@@ -11,9 +11,9 @@ import (
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// daily moves the clock to a full minute, and gives it with hours that lie so far ahead of it.
+// daily moves the clock to an even minute, which 23:59 is not, and gives it with hours that lie so far ahead of it.
 func daily(r *receivertest.Rig, from, to time.Duration) (now time.Time, hours string) {
-	now = r.Clock.Now().UTC().Truncate(time.Minute).Add(time.Minute)
+	now = r.Clock.Now().UTC().Truncate(2 * time.Minute).Add(2 * time.Minute)
 	r.Clock.SetTime(now)
 	return now, now.Add(from).Format("15:04") + "-" + now.Add(to).Format("15:04") + " UTC"
 }
@@ -45,22 +45,53 @@ func TestHoursPutOffAnnouncementsAndRemindersButNoUpdateOrEnd(t *testing.T) {
 	h.expectNoMore()
 }
 
-func TestOtherwiseTakesWhatNoOtherRouteMatchesInItsHoursOrNot(t *testing.T) {
+func TestOtherwiseTakesWhatNoOtherRouteHasAtTheTime(t *testing.T) {
 	t.Parallel()
 	r, team, rest := receivertest.New(t), newHook(t), newHook(t)
-	_, hours := daily(r, time.Hour, 2*time.Hour)
+	now, hours := daily(r, 0, time.Hour)
 	r.Start(team.config("") + fmt.Sprintf(`  rest: {type: webhook, url: %q}
 routes:
   - {otherwise: true, to: [rest]}
-  - {when: 'incident.namespaces[0].labels["team"] == "sales"', hours: %q, to: [hook]}`, rest.url, hours))
-	ours, stray := r.Incident("ours", 0), r.Incident("stray", 0)
+  - {when: 'incident.namespaces[0].labels["team"] == "sales"', hours: %[2]q, to: [hook]}
+  - {when: 'incident.id == "shifts"', hours: outside %[2]s, to: [hook]}
+  - {when: 'incident.id == "always"', to: [hook]}`, rest.url, hours))
+	for _, id := range []string{"shifts", "always"} {
+		r.Publish(r.Incident(id, 0))
+		team.expect("opened " + id)
+		r.Rests("rest", id, schemas.DeliveryUnrouted)
+	}
+	stray := r.Incident("stray", 0)
 	stray.Namespaces[0].Labels = nil
-	r.Publish(ours)
-	r.Rests("hook", "ours", schemas.DeliveryWaiting)
-	r.Rests("rest", "ours", schemas.DeliveryUnrouted)
 	r.Publish(stray)
 	rest.expect("opened stray")
+
+	r.Publish(r.Incident("day", 0))
+	team.expect("opened day")
+	if d := r.Rests("rest", "day", schemas.DeliveryWaiting); !d.NextAt.Equal(now.Add(time.Hour)) {
+		t.Errorf("it waits until %v: %s", d.NextAt, d.Reason)
+	}
+	r.Advance(time.Hour)
+	rest.expect("opened day")
+	r.Publish(r.Incident("night", 0))
+	rest.expect("opened night")
+	r.Rests("hook", "night", schemas.DeliveryWaiting)
 	rest.expectNoMore()
+}
+
+func TestAWorkerThatIsBeingReplacedLeavesWhatItWouldHoldBack(t *testing.T) {
+	t.Parallel()
+	r, h := receivertest.New(t), newHook(t)
+	old := r.Start(h.config("") + "silences: [{name: lab, reason: it is a lab, cluster: prod}]")
+	ids := strings.Fields("a b c d e f g h")
+	for _, id := range ids {
+		r.Publish(r.Incident(id, 0))
+		r.Rests("hook", id, schemas.DeliverySilenced)
+	}
+	r.Start(h.config(""))
+	old.Stop()
+	for _, id := range ids {
+		r.Until("hook", id, "told", func(d schemas.Delivery) bool { return d.State == schemas.DeliveryDone })
+	}
 }
 
 func TestAnIncidentStaysInItsDigestWhenTheHoursEnd(t *testing.T) {

@@ -94,6 +94,18 @@ routes: [{to: [hook], after: 1h}]`, h.url))
 	}
 }
 
+func TestARouteTestKnowsTheRunningStormCap(t *testing.T) {
+	t.Parallel()
+	r, h := receivertest.New(t), newHook(t)
+	r.Start(h.config("storm: {limit: 1, window: 10m}") + "routes: [{to: [hook], after: 1h}]")
+	r.Publish(r.Incident("a", 0))
+	r.Publish(r.Incident("b", 0))
+	result, err := actions.RouteTest{At: r.Clock.Now().Add(time.Hour)}.OnPipeline(t.Context(), r.Bus, "")
+	if err != nil || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "storm cap") {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
 func TestNoTypeOfReceiverNeedsItsSecretsForARouteTest(t *testing.T) {
 	t.Parallel()
 	for name, keys := range actions.SecretKeys() {

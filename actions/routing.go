@@ -36,7 +36,9 @@ func NewRouting(file *config.File) (*Routing, error) {
 func (w *Worker) declaration() state.Declaration {
 	declared := state.Declaration{Owners: w.options.Config.Owners(), Routes: w.options.Config.Routes, Silences: w.options.Config.Silences}
 	for _, l := range w.dispatchers {
-		declared.Receivers = append(declared.Receivers, state.DeclaredReceiver{Name: l.Name, Destination: l.Destination, Place: l.Place, Teams: l.Teams})
+		declared.Receivers = append(declared.Receivers, state.DeclaredReceiver{
+			Name: l.Name, Destination: l.Destination, Place: l.Place, Teams: l.Teams, StormLimit: l.Pacing.Storm.Limit,
+		})
 	}
 	return declared
 }
@@ -50,9 +52,11 @@ func declaredRouting(declared state.Declaration) (*Routing, error) {
 	var dispatchers []*delivery.Dispatcher
 	for _, r := range declared.Receivers {
 		file.Receivers[config.Original(r.Name)] = nil
-		dispatchers = append(dispatchers, &delivery.Dispatcher{
+		l := &delivery.Dispatcher{
 			Name: r.Name, Type: receiverTypes()[delivery.TypeOf(r.Destination)], Destination: r.Destination, Place: r.Place, Teams: r.Teams, Owners: declared.Owners,
-		})
+		}
+		l.Pacing.Storm.Limit = r.StormLimit
+		dispatchers = append(dispatchers, l)
 	}
 	routes, problems := route.Compile(file)
 	for _, l := range dispatchers {

@@ -76,7 +76,7 @@ type Receiver map[string]json.RawMessage
 type Route struct {
 	// When is a CEL condition on `incident`. Default: every incident.
 	When string `json:"when,omitempty"`
-	// Otherwise limits the route to the incidents that no route without `otherwise` matches, in its hours or not.
+	// Otherwise limits the route to the incidents that no route without `otherwise` matches, or that those match only at other hours.
 	Otherwise bool `json:"otherwise,omitempty"`
 	// Hours hold announcements and reminders back until they begin, as in `Mon-Fri 09:00-17:00 Europe/Berlin`.
 	// Put `outside` in front for all other times. Default: always.

@@ -35,7 +35,7 @@ receivers:
 routes:
   - {to: [hook], when: 'incident.findings.exists(f, f.rule in ["a-resource", "node-notready"])'}
   - {to: [hook], when: '"rollout-stuk" in incident.counts'}
-  - {to: [hook], hours: Mon-Fri UTC}
+  - {to: [hook], after: 1h}
   - {to: [hook], otherwise: true}`, hook.url)))
 	wantDiagnosis(t, got, "variables", schemas.HealthWarning, "receivers.hook.bearerToken has $NAME without braces")
 	wantDiagnosis(t, got, "silences", schemas.HealthWarning, `names "pod-crashloop"`)

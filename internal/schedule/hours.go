@@ -8,7 +8,11 @@ import (
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-const day = 24 * time.Hour
+const (
+	day = 24 * time.Hour
+	// daysAhead is how far to look. A change of the clocks can skip one week's only window.
+	daysAhead = 15
+)
 
 // Hours are some times of the week. Nil stands for all of it.
 type Hours struct {
@@ -41,10 +45,27 @@ func (h *Hours) Next(moment time.Time) time.Time {
 	return moment
 }
 
+// NextOutside gives the first moment, from this one on, at which the hours hold and none of the others do.
+// If there is none in sight it reports false, with the moment at which it gave up.
+func (h *Hours) NextOutside(others []*Hours, moment time.Time) (next time.Time, found bool) {
+	for limit := moment.Add(daysAhead * day); moment.Before(limit); moment = next {
+		next = h.Next(moment)
+		for _, other := range others {
+			if hold, until := other.At(next); hold && until.IsZero() {
+				return limit, false
+			} else if hold {
+				next = until
+			}
+		}
+		if next.Equal(moment) {
+			return next, true
+		}
+	}
+	return moment, false
+}
+
 // inWindow takes windows that touch for one.
 func (h *Hours) inWindow(moment time.Time) (within bool, until time.Time) {
-	// A change of the clocks can skip one week's only window.
-	const daysAhead = 15
 	year, month, today := moment.In(h.zone).Date()
 	for n := -1; n <= daysAhead; n++ {
 		midnight := time.Date(year, month, today+n, 0, 0, 0, 0, time.UTC)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -39,9 +40,12 @@ func TestWhenHoursHold(t *testing.T) {
 		{"22:00-00:00 UTC", "2026-03-04 23:00", true, "2026-03-05 00:00"},
 		{"saturday, SUN UTC", "2026-03-07 12:00", true, "2026-03-09 00:00"},
 		{"Fri-Mon UTC", "2026-03-06 00:00", true, "2026-03-10 00:00"},
-		{"Fri 17:00-24:00 and Sat-Sun and Mon 0:00-9:00 UTC", "2026-03-06 18:00", true, "2026-03-09 09:00"},
+		{"Fri 17:00-24:00 and Sat-Sun 0:00-24:00 and Mon 0:00-9:00 UTC", "2026-03-06 18:00", true, "2026-03-09 09:00"},
 		{"13:00-17:00 and 09:00-12:00 UTC", "2026-03-04 08:00", false, "2026-03-04 09:00"},
 		{"Mon 09:00-17:00 Pacific/Auckland", "2026-03-01 20:00", true, "2026-03-02 04:00"},
+		{"Mon-Fri 09:00-12:00 and 13:00-17:00 UTC", "2026-03-07 14:00", false, "2026-03-09 09:00"},
+		{"Sat,Sun and 22:00-06:00 UTC", "2026-03-04 23:00", true, "2026-03-05 06:00"},
+		{"Sat–Sun 00:00–23:59 UTC", "2026-03-07 23:59", true, "2026-03-09 00:00"},
 		// A time that is skipped is reached by the jump.
 		{"Sun 02:30-04:00 Europe/Berlin", "2026-03-29 00:00", false, "2026-03-29 01:00"},
 		{"Sun 01:00-02:30 Europe/Berlin", "2026-03-29 00:00", true, "2026-03-29 01:00"},
@@ -75,6 +79,7 @@ func TestMistakesHaveAPlaceAndACure(t *testing.T) {
 		"Mon 09:60-17:00 UTC":              {"09", "is not a range of times"},
 		"Mon 09:00-09:00 UTC":              {"09", "ends when it begins"},
 		"09:00-17:00 Mon UTC":              {"Mon", "put the days first"},
+		"Sat and Sun 02:00-04:00 UTC":      {"and", "join the days with a comma"},
 		"Mon and UTC":                      {"UTC", "has no days or times before it"},
 		"UTC":                              {"UTC", "has no days or times before it"},
 		" ":                                {" ", "name no days or times"},
@@ -103,4 +108,27 @@ func TestTheNextStretchOfASilence(t *testing.T) {
 			t.Errorf("%+v: got %v to %v, %v", c, from, until, ok)
 		}
 	}
+}
+
+func FuzzHoursChangeWhenTheySayAndNoSooner(f *testing.F) {
+	for _, seed := range []string{
+		"outside Mon-Fri 09:00-17:00 Europe/Berlin", "Sun 02:15-02:45 and 22:00-06:00 Australia/Lord_Howe", "Sat,Sun America/Santiago", "Mon–é and UTC",
+	} {
+		f.Add(seed, uint32(1774742400))
+	}
+	f.Fuzz(func(t *testing.T, source string, seconds uint32) {
+		h, wrong := Parse(source)
+		if wrong != nil && wrong.Offset >= utf8.RuneCountInString(source) {
+			t.Fatalf("the mistake lies past the end: %#v", wrong)
+		} else if h == nil {
+			return
+		}
+		moment := time.Unix(int64(seconds), 0)
+		hold, until := h.At(moment)
+		midway, _ := h.At(moment.Add(until.Sub(moment) / 2))
+		atLast, _ := h.At(until.Add(-time.Second))
+		if then, _ := h.At(until); !until.After(moment) || midway != hold || atLast != hold || then == hold {
+			t.Fatalf("at %v: %v until %v, but %v midway, %v at last, and then %v", moment.UTC(), hold, until, midway, atLast, then)
+		}
+	})
 }

@@ -19,11 +19,15 @@ import (
 // receivers. One with other settings may have started later, and stopped since.
 const Recheck = 30 * time.Second
 
-// errSuperseded means that a worker which started later has renamed or redirected the receiver.
+// errSuperseded means that a worker which started later has renamed, redirected or rerouted the receiver.
 var errSuperseded = errors.New("the receiver has newer settings")
 
 func (l *Dispatcher) superseded(standing state.Standing) bool {
 	return standing.Successor != "" || standing.Destination != "" && standing.Destination != l.Destination
+}
+
+func (l *Dispatcher) routedAnew(standing state.Standing) bool {
+	return standing.Routing != "" && standing.Routing != l.Routing
 }
 
 // TypeOf names the type of receiver that a destination is of.
@@ -94,7 +98,7 @@ func (l running) takeOver(ctx context.Context) error {
 func (l running) stand(ctx context.Context, inherited *schemas.ReceiverFailure) error {
 	return l.store.ChangeStanding(ctx, l.Name, func(s *state.Standing) bool {
 		s.Destination, s.EnrolledAt, s.Removed, s.Successor = l.Destination, l.Clock.Now(), false, ""
-		s.Failure, s.ProbeAt = cmp.Or(s.Failure, inherited), time.Time{}
+		s.Routing, s.Failure, s.ProbeAt = l.Routing, cmp.Or(s.Failure, inherited), time.Time{}
 		return true
 	})
 }
@@ -104,8 +108,8 @@ func (l running) stayEnrolled(ctx context.Context) error {
 	for displaced := false; bus.Sleep(ctx, Recheck); {
 		standing, err := l.store.Standing(ctx, l.Name)
 		before := displaced
-		if displaced = err == nil && (standing.Name == "" || standing.Removed || standing.Destination != l.Destination); displaced && before {
-			return errors.New("its stored settings are another worker's, or were lost; give all action workers the same receivers")
+		if displaced = err == nil && (standing.Name == "" || standing.Removed || standing.Destination != l.Destination || l.routedAnew(standing)); displaced && before {
+			return errors.New("its stored settings are another worker's, or were lost; give all action workers the same receivers, routes and silences")
 		}
 	}
 	return context.Cause(ctx)

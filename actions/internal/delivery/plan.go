@@ -109,6 +109,8 @@ func (f *facts) routeWait() (wait step, waits bool) {
 		return step{}, false
 	case at.Equal(f.incident.OpenedAt.Add(time.Duration(first.After))):
 		wait.reason = "its route applies after " + first.After.String()
+	case first.Yields():
+		wait.reason = "its route has otherwise, and applies only outside the hours of those that match"
 	default:
 		wait.reason = "its route's hours are " + text.Line(first.Hours)
 	}

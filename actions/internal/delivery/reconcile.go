@@ -83,6 +83,10 @@ func (l running) advance(ctx context.Context, row *state.Row, standing state.Sta
 		}
 	}
 	next := plan(f, r)
+	if !next.send && !f.incident.Resolved() && l.routedAnew(standing) {
+		// The newer routes and silences may send it, and nothing would wake it for them again.
+		return outcome{}, errSuperseded
+	}
 	if next.send || next.state == schemas.DeliveryHeld {
 		if next, err = l.capStorm(ctx, f, r, next); err != nil {
 			return outcome{}, err
@@ -156,7 +160,7 @@ func (l running) gather(ctx context.Context, r *state.Record) (*facts, error) {
 
 // consult asks the routes, and the silences that are stored or declared.
 func (l *Dispatcher) consult(f *facts, stored []schemas.Silence) {
-	f.match = l.Routes.Match(config.Original(l.Name), &f.incident)
+	f.match = l.Routes.Match(config.Original(l.Name), &f.incident, f.now)
 	f.silence = l.silencer.Covering(slices.Concat(stored, l.Routes.Silences), &f.incident, f.now)
 }
 

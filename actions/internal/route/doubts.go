@@ -18,10 +18,10 @@ func Doubts(file *config.File, rules []string) (doubts yamlfile.Problems) {
 		for _, name := range unknownRules(given.When, rules) {
 			doubts = append(doubts, place.ProblemWithin(name.offset, place.Path()+" "+namesNoRule(name.text), ruleCure(name.text, rules)))
 		}
-		all := slices.IndexFunc(file.Routes, func(r schemas.Route) bool { return r.When == "" && !r.Otherwise })
+		all := slices.IndexFunc(file.Routes, func(r schemas.Route) bool { return r.When == "" && r.Hours == "" && !r.Otherwise })
 		if place := file.Source.Get("routes").Index(i).Get("otherwise"); given.Otherwise && all >= 0 {
 			message := fmt.Sprintf("%s never applies, because routes[%d] matches every incident", place.Path(), all)
-			doubts = append(doubts, place.KeyProblem(message, "give that route a when; for the rest of the week, use hours that start with outside"))
+			doubts = append(doubts, place.KeyProblem(message, "give that route a when or hours"))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(file.Receivers)) {

@@ -25,7 +25,7 @@ func (m Match) First(opened, now time.Time, escalate bool) (first *Route, at tim
 		if r.After > 0 {
 			due = later(now, opened.Add(time.Duration(r.After)))
 		}
-		if due = r.hours.Next(due); (escalate || r.After == 0) && (first == nil || due.Before(at)) {
+		if due = r.next(due); (escalate || r.After == 0) && (first == nil || due.Before(at)) {
 			first, at = &m.Routes[i], due
 		}
 	}
@@ -37,11 +37,20 @@ func (m Match) NextReminder(opened, lastAnnounced, now time.Time) (next time.Tim
 	for _, r := range m.Routes {
 		if r.Remind > 0 {
 			due := later(lastAnnounced.Add(time.Duration(r.Remind)), opened.Add(time.Duration(r.After)))
-			next = instant.Earliest(next, r.hours.Next(later(due, now)))
+			next = instant.Earliest(next, r.next(later(due, now)))
 		}
 	}
 	return next
 }
+
+// next gives the first moment, from this one on, at which the route may announce, or else one at which to ask again.
+func (r Route) next(moment time.Time) time.Time {
+	moment, _ = r.hours.NextOutside(r.yieldsTo, moment)
+	return moment
+}
+
+// Yields reports whether the route has the incident only outside the hours of others.
+func (r Route) Yields() bool { return len(r.yieldsTo) > 0 }
 
 func later(a, b time.Time) time.Time {
 	if b.After(a) {

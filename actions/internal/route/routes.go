@@ -26,6 +26,8 @@ type Route struct {
 	schemas.MatchedRoute
 	when  condition
 	hours *schedule.Hours
+	// yieldsTo are the hours of the routes that keep an incident from this one, which has `otherwise`.
+	yieldsTo []*schedule.Hours
 }
 
 // Compile checks the configuration's routes and silences.
@@ -55,7 +57,7 @@ func Compile(file *config.File) (*Table, yamlfile.Problems) {
 				problems = append(problems, place.Problem(fmt.Sprintf("%s: there is no receiver %q", place.Path(), name), cure))
 			}
 		}
-		table.routes = append(table.routes, Route{schemas.MatchedRoute{Index: i, Route: given}, when, hours})
+		table.routes = append(table.routes, Route{MatchedRoute: schemas.MatchedRoute{Index: i, Route: given}, when: when, hours: hours})
 	}
 	return table, problems
 }
@@ -68,17 +70,21 @@ func parseHours(source string) (*schedule.Hours, *mistake) {
 	return hours, nil
 }
 
-// Match evaluates the routes that lead to a receiver. Their hours play no part, so who is to hear of an incident never changes with the time.
-func (t *Table) Match(receiver string, incident *schemas.Incident) Match {
+// Match evaluates the routes that lead to a receiver. Those that are outside their hours match too, and wait for them.
+func (t *Table) Match(receiver string, incident *schemas.Incident, now time.Time) Match {
 	if len(t.routes) == 0 {
 		return Always()
 	}
-	taken := sync.OnceValue(func() bool {
-		return slices.ContainsFunc(t.routes, func(r Route) bool { return !r.Otherwise && r.matches(incident) })
-	})
+	taken := sync.OnceValue(func() []*schedule.Hours { return t.hoursTaken(incident) })
 	var match Match
 	for _, r := range t.routes {
-		if !slices.Contains(r.To, receiver) || r.Otherwise && taken() {
+		if !slices.Contains(r.To, receiver) {
+			continue
+		}
+		if r.Otherwise {
+			r.yieldsTo = taken()
+		}
+		if _, ever := r.hours.NextOutside(r.yieldsTo, now); !ever {
 			continue
 		}
 		if holds, err := r.when.mayHold(incident); err != nil {
@@ -88,6 +94,18 @@ func (t *Table) Match(receiver string, incident *schemas.Incident) Match {
 		}
 	}
 	return match
+}
+
+// hoursTaken gives the hours of each route without `otherwise` that matches an incident.
+func (t *Table) hoursTaken(incident *schemas.Incident) (taken []*schedule.Hours) {
+	for _, r := range t.routes {
+		if !r.Otherwise && r.matches(incident) {
+			if taken = append(taken, r.hours); r.hours == nil {
+				break
+			}
+		}
+	}
+	return taken
 }
 
 // Reaches reports whether any route matches an incident.

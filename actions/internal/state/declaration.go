@@ -24,6 +24,7 @@ type DeclaredReceiver struct {
 	Destination string   `json:"destination,omitempty"`
 	Place       string   `json:"place,omitempty"`
 	Teams       []string `json:"teams,omitempty"`
+	StormLimit  int      `json:"stormLimit,omitempty"`
 }
 
 // It shares the silences' bucket, which the console may read.

@@ -15,6 +15,8 @@ type Standing struct {
 	Name string `json:"name"`
 	// Destination stands for the place that it writes to.
 	Destination string `json:"destination,omitempty"`
+	// Routing stands for the routes and declared silences of the worker that last started with it.
+	Routing string `json:"routing,omitempty"`
 	// EnrolledAt is when a worker last started with it.
 	EnrolledAt time.Time `json:"enrolledAt,omitzero"`
 	// Removed means that the workers no longer have it. Successor is the name that it goes by instead.

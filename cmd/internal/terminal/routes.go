@@ -66,7 +66,7 @@ func (p *Printer) forecast(f schemas.Forecast) {
 	for _, r := range f.Routes {
 		var grounds []string
 		if r.Otherwise {
-			grounds = append(grounds, "no route without otherwise does")
+			grounds = append(grounds, "no route without otherwise does at that time")
 		}
 		if r.When != "" {
 			grounds = append(grounds, r.When)
