@@ -71,7 +71,7 @@ func (s *Store) Silences(ctx context.Context) ([]schemas.Silence, error) {
 // ChangeSilences stores what edit makes of them. It may be called more than once.
 func (s *Store) ChangeSilences(ctx context.Context, edit func([]schemas.Silence) ([]schemas.Silence, error)) error {
 	var refusal error
-	err := change(ctx, s.silences, silencesKey, 0, func(silences *silenceRow) bool {
+	err := change(ctx, s.silences, silencesKey, 0, func(silences *[]schemas.Silence) bool {
 		*silences, refusal = edit(*silences)
 		return refusal == nil
 	})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/unstick-dev/unstick/actions/internal/receiver"
 	"github.com/unstick-dev/unstick/internal/bus"
+	"github.com/unstick-dev/unstick/schemas"
 )
 
 // Keep is how long what is over stays on record.
@@ -30,7 +31,7 @@ type Store struct {
 	troubles  *bus.Table[string]
 	gates     *bus.Table[gate]
 	storms    *bus.Table[storm]
-	silences  *bus.Table[silenceRow]
+	silences  *bus.Table[[]schemas.Silence]
 
 	declarations     *bus.Table[Declaration]
 	acknowledgements *bus.Table[receiver.Acknowledgement]
@@ -49,7 +50,7 @@ func Open(ctx context.Context, b *bus.Bus) (*Store, error) {
 	s.troubles, errs[1] = bus.OpenTable[string](ctx, b, "troubles", "The last incident that each receiver heard of, by fingerprint")
 	s.gates, errs[2] = bus.OpenTable[gate](ctx, b, "rates", "When each receiver may next be called")
 	s.storms, errs[3] = bus.OpenTable[storm](ctx, b, "storms", "What each receiver was lately told of each cluster")
-	s.silences, errs[4] = bus.OpenTable[silenceRow](ctx, b, "silences", "The silences")
+	s.silences, errs[4] = bus.OpenTable[[]schemas.Silence](ctx, b, "silences", "The silences")
 	s.acknowledgements, errs[5] = bus.OpenTable[receiver.Acknowledgement](ctx, b, "acknowledgements", "Who has taken each incident on")
 	s.requests, errs[6] = bus.OpenTable[bool](ctx, b, "requests", "Signed requests that were lately seen")
 	s.standings, errs[7] = bus.OpenTable[Standing](ctx, b, "deliveries", "Where each receiver stands with each incident")
