@@ -45,11 +45,12 @@ func (l *Dispatcher) Foresee(s Situation, r state.Record) Prospect {
 		}
 	}
 	var next step
-	if !r.Told() {
+	switch {
+	case !r.Told():
 		next = wanted(f, &r)
-	} else if f.silence != nil {
+	case f.silence != nil:
 		next = silenced(f.silence)
-	} else {
+	default:
 		p.RemindAt = f.nextReminder(&r).UTC()
 	}
 	p.Outcome, p.Reason, p.Until = schemas.ForecastOutcome(next.state), next.reason, next.until.UTC()

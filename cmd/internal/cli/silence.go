@@ -52,11 +52,12 @@ func silenceAddCommand() *cobra.Command {
 	return onBus(cmd, func(ctx context.Context, b *bus.Bus, _ []string) error {
 		now := time.Now().UTC()
 		begins, err := timeFlag("start", start)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if silence.Hours != "" && !cmd.Flags().Changed("for") {
+		case silence.Hours != "" && !cmd.Flags().Changed("for"):
 			return errors.New("--hours needs --for, such as 90d, to say how long the silence recurs; declare one that never ends in the configuration")
-		} else if begins.After(now) {
+		case begins.After(now):
 			silence.StartsAt = begins.UTC()
 		}
 		silence.Author, silence.ExpiresAt = cmp.Or(silence.Author, loginName()), cmp.Or(begins, now).UTC().Add(time.Duration(length))
