@@ -17,7 +17,7 @@ var bo = schemas.Actor{Via: schemas.ViaSlack, ID: "UBOB"}
 // teamWorld has a namespace of the team shop. Ana approves for pay, and Bo for shop.
 func teamWorld(t *testing.T) *world {
 	w := parallelWorld(t)
-	w.teams = "teams: {keys: [team], fallback: ops, settings: {pay: {approvers: [UANA]}, shop: {approvers: [UBOB]}, a: {}, b: {}, c: {}}}"
+	w.teams = "teams: {keys: [team], fallback: ops, settings: {pay: {approvers: [UANA, UCY]}, shop: {approvers: [UBOB]}, a: {}, b: {}, c: {}}}"
 	w.label(w.namespace(), "team", "shop")
 	return w
 }
@@ -46,7 +46,7 @@ func TestAProposalIsOneTeamsToApprove(t *testing.T) {
 		p := w.proposal(n+1, schemas.ProposalOpen)
 		got = append(got, fmt.Sprint(p.Team, " ", len(p.Targets), p.Approvers))
 	}
-	w.expect(slices.Equal(got, []string{"pay 2 [UANA UROOT]", "shop 1 [UBOB UROOT]", "ops 1 [UROOT]", "a 1 [UROOT]", "b 1 [UROOT]", "c 1 [UROOT]"}), got)
+	w.expect(slices.Equal(got, []string{"pay 2 [UANA UCY UROOT]", "shop 1 [UBOB UROOT]", "ops 1 [UROOT]", "a 1 [UROOT]", "b 1 [UROOT]", "c 1 [UROOT]"}), got)
 
 	pay, shop := w.proposal(1, schemas.ProposalOpen), w.proposal(2, schemas.ProposalOpen)
 	w.onBus(shop, ana)
@@ -118,8 +118,29 @@ func TestAnEntryThatNamesItsApproversIsNotWidened(t *testing.T) {
 func TestAnOwnerThatMayNotBeReadDoesNotLeadToALaxerEntry(t *testing.T) {
 	w := teamWorld(t)
 	w.label(w.namespace(), "env", "prod")
-	w.start("allow: [{action: force-delete-pod, labels: {env: prod}, approvals: 2}, {action: force-delete-pod}]")
+	w.start("allow: [{action: force-delete-pod, labels: {env: prod}, approvals: 2, approvers: [SOPS]}, {action: force-delete-pod}]")
 	w.incident(w.stuckWith("p", ownedBy(ref{APIVersion: "v1", Kind: "ServiceAccount", Name: "o", UID: "1"})))
 	p := w.proposal(1, schemas.ProposalOpen)
 	w.expect(p.Team == "ops" && p.Approvals == 2, p)
+}
+
+func TestEachTeamOfAnEntryNeedsEnoughApprovers(t *testing.T) {
+	t.Parallel()
+	const teams = "teams: {keys: [team], fallback: ops, settings: {pay: {approvers: [UANA, UCY]}, shop: {approvers: [UBOB]}, web: {approvers: [SWEB]}}}"
+	for entry, want := range map[string]string{
+		"approvals: 2":                                          "for ops, shop:",
+		"approvals: 2, teams: [pay, web]":                       "",
+		"approvals: 3, teams: [pay, web]":                       "for pay:",
+		"approvals: 2, approvers: [SOPS]":                       "",
+		"approvals: 1":                                          "",
+		"approvals: 2, approvers: [UROOT], teamApprovers: true": "for ops:",
+	} {
+		file, err := load(t, teams+"\nremediation: {allow: [{action: force-delete-pod, "+entry+"}]}")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err = Rights(Options{Config: file}); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s gives %v, want %q", entry, err, want)
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/unstick-dev/unstick/internal/config"
@@ -103,6 +104,10 @@ func (l *loader) grant(at yamlfile.Value, given schemas.Allow) *Grant {
 	l.require(g.Approvals != 0 || len(g.rules) > 0, at.Get("approvals"), "is 0, which is automatic and needs rules", "add rules: with the rules that may trigger it")
 	l.require(g.Approvals != 0 || !action.NeverAutomatic, at.Get("approvals"), "is 0, and "+g.Action+" is never automatic", "ask for 1 or more")
 	l.require(g.Approvals < 2 || len(g.approvers)+len(g.teamApprovers) > 0, at.Get("approvals"), "cannot be reached: the command line counts as one person, and never adds to others", "add approvers")
+	if short := l.shortTeams(g); len(short) > 0 {
+		l.require(false, at.Get("approvals"), "cannot be reached for "+text.Clip(strings.Join(short, ", "), 200)+": too few people can approve",
+			"give each of those teams more approvers or a group, or limit the entry with teams")
+	}
 	l.require(g.Approvals == 0 || !at.Get("rules").Exists() || len(g.rules) > 0, at.Get("rules"), "is empty", "name a rule, or leave it out for all")
 	for _, item := range at.Get("rules").Items() {
 		l.require(slices.Contains(l.rules, item.Text()), item, fmt.Sprintf("names %q, which is not a built-in or file rule", item.Text()), text.Hint(item.Text(), l.rules))
@@ -114,6 +119,21 @@ func (l *loader) grant(at yamlfile.Value, given schemas.Allow) *Grant {
 		l.problems = append(l.problems, problems...)
 	}
 	return g
+}
+
+// shortTeams gives the teams that an entry applies to and whose approvers, with its own, are too few. A group may have any number.
+func (l *loader) shortTeams(g *Grant) (short []string) {
+	if g.Approvals < 2 || len(g.teamApprovers) == 0 {
+		return nil
+	}
+	for _, team := range l.file.Owners().Names {
+		ids := slices.Compact(slices.Sorted(slices.Values(g.Approvers(team))))
+		group := slices.ContainsFunc(ids, func(id string) bool { return strings.HasPrefix(id, "S") })
+		if unsetOrHas(g.selector.Teams, team) && !group && len(ids) < g.Approvals {
+			short = append(short, team)
+		}
+	}
+	return short
 }
 
 func (l *loader) kinds(at yamlfile.Value, name string, action remedy.Action) (chosen []string) {
