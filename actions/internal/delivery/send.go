@@ -25,7 +25,7 @@ func (l running) send(ctx context.Context, f *facts, row *state.Row) (outcome, e
 	d := &receiver.Delivery{
 		Receiver: r.Signer(), Incident: f.incident, ChangedAt: f.changedAt, Digest: state.IsDigest(r.Incident),
 		First: !r.Told(), Notes: append(f.untold(r), notes(f, r)...), Links: f.links, Link: r.Link, Journal: &r.Journal,
-		Offers: f.offers, Acknowledged: f.acknowledged, Silence: f.silence, Console: l.Console,
+		Offers: f.offers, Acknowledged: f.acknowledged, Silence: f.silence, Console: l.Console, OnlyAffected: l.onlyAffected(&f.incident),
 		Flap: r.Flap, Superseded: f.superseded, Moved: r.Moved, Muted: f.silence != nil && (f.amends || r.Muted),
 		OnlyRemedies: r.Finished || r.Told() && f.hasUnshownActivity(r) && len(notes(f, r)) == 0 && r.Failures == 0 && !r.Moved && !r.Muted &&
 			f.incident.Revision == r.Revision && f.shown() == r.Shown && f.handling == r.Handling,

@@ -27,6 +27,11 @@ func (l *Dispatcher) sharesTeam(other *Dispatcher) bool {
 	return len(other.Teams) == 0 || l.ServesAny(other.Teams)
 }
 
+// onlyAffected reports whether the receiver is neither for the owner of an incident's cause nor for the fallback.
+func (l *Dispatcher) onlyAffected(incident *schemas.Incident) bool {
+	return !l.serves("") && (len(incident.Teams) == 0 || !l.serves(incident.Teams[0]))
+}
+
 // binding leaves the snoozes out for a team that is affected and has yet to be told. Whoever snoozed did not speak for it.
 func (l *Dispatcher) binding(silences []schemas.Silence, incident *schemas.Incident, r *state.Record) []schemas.Silence {
 	if r.Told() || len(incident.Teams) == 0 || l.serves(incident.Teams[0]) {

@@ -47,6 +47,8 @@ type Delivery struct {
 	Offers       []Offer
 	Acknowledged *Acknowledgement
 	Silence      *schemas.Silence
+	// OnlyAffected means that the receiver's teams may not acknowledge or snooze the incident, as another owns its cause.
+	OnlyAffected bool
 	// OnlyRemedies means that all but the offers and their outcomes is as it was last delivered. The incident may have ended long ago.
 	OnlyRemedies bool
 

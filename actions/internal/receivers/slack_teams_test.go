@@ -162,7 +162,13 @@ func TestAChannelReachesOnlyItsTeamsIncidents(t *testing.T) {
 			t.Errorf("%s in %s gives:\n%s", c.command, c.channel, reply.Shown)
 		}
 	}
-	o.Must(o.eve.Click(cards["C2"], "Acknowledge"))
+	affected := cards["C2"]
+	if len(affected.Buttons) > 0 {
+		t.Errorf("a team that is only affected is offered %v", affected.Buttons)
+	}
+	// It may still see those of a time when it owned the cause.
+	affected.Buttons = cards["C1"].Buttons
+	o.Must(o.eve.Click(affected, "Acknowledge"))
 	o.hears(o.eve, "up to t1")
 
 	// The owner's snooze does not keep a team that is affected later from being told.

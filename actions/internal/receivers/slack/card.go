@@ -178,7 +178,7 @@ func handling(d *receiver.Delivery, buttons bool) (blocks []slack.Block) {
 	} else {
 		offered = append(offered, button(actionSnooze, "Snooze for an hour", d.Incident.Cluster, d.Incident.ID, slack.StyleDefault))
 	}
-	if buttons && len(offered) > 0 {
+	if buttons && !d.OnlyAffected && len(offered) > 0 {
 		blocks = append(blocks, slack.NewActionBlock("handling", offered...))
 	}
 	return blocks
