@@ -94,6 +94,27 @@ func TestAWorkerThatIsBeingReplacedLeavesWhatItWouldHoldBack(t *testing.T) {
 	}
 }
 
+func TestAWorkerThatIsBeingReplacedLeavesWhatATeamsNewCopyIsToSend(t *testing.T) {
+	t.Parallel()
+	r, ops, pay := receivertest.New(t), newHook(t), newHook(t)
+	const config = `teams: {keys: [team], fallback: ops, settings: {ops: {url: %q}, pay: {url: %q}}}
+receivers: {hook: {type: webhook, url: "{{ team.url }}"}}`
+	old := r.Start(fmt.Sprintf(config, ops.url, pay.url))
+	ids := strings.Fields("a b c d e f g h")
+	for _, id := range ids {
+		incident := r.Incident(id, 0)
+		incident.Teams = []string{"pay"}
+		r.Publish(incident)
+		pay.expect("opened " + id)
+		r.Rests("hook/ops", id, schemas.DeliveryUnrouted)
+	}
+	r.Start(fmt.Sprintf(config, ops.url, ops.url))
+	old.Stop()
+	for _, id := range ids {
+		r.Until("hook/ops", id, "told", func(d schemas.Delivery) bool { return d.State == schemas.DeliveryDone })
+	}
+}
+
 func TestAnIncidentStaysInItsDigestWhenTheHoursEnd(t *testing.T) {
 	t.Parallel()
 	r, h := receivertest.New(t), newHook(t)

@@ -47,9 +47,9 @@ func newDispatchers(options Options) ([]*delivery.Dispatcher, error) {
 		}
 		dispatchers = append(dispatchers, &delivery.Dispatcher{Name: printerName, Receiver: printer(options.Print), Parallel: 1, Redact: func(s string) string { return s }})
 	}
-	routing := receiver.Stamp([]any{file.Routes, file.Silences})
 	for _, l := range dispatchers {
-		l.Console, l.Owners, l.Routing = file.Console.ExternalURL, file.Owners(), routing
+		l.Console, l.Owners = file.Console.ExternalURL, file.Owners()
+		l.Routing = receiver.Stamp([]any{file.Routes, file.Silences, l.Teams, l.Owners})
 		l.Logs = slices.Contains(file.Logs.Receivers, config.Original(l.Name))
 		l.Routes, l.All, l.Clock, l.Log = routes, dispatchers, options.Clock, options.Log.With("receiver", l.Name)
 	}

@@ -41,7 +41,7 @@ type Dispatcher struct {
 	// Redact removes the receiver's secrets from a message.
 	Redact func(string) string
 	Routes *route.Table
-	// Routing is a hash of what Routes was made from.
+	// Routing is a hash of the Teams, the Owners and what Routes was made from.
 	Routing string
 	// Teams are those among the Owners that this copy of a receiver is for. With none, it is for everybody.
 	Teams  []string

@@ -109,7 +109,7 @@ func (l running) stayEnrolled(ctx context.Context) error {
 		standing, err := l.store.Standing(ctx, l.Name)
 		before := displaced
 		if displaced = err == nil && (standing.Name == "" || standing.Removed || standing.Destination != l.Destination || l.routedAnew(standing)); displaced && before {
-			return errors.New("its stored settings are another worker's, or were lost; give all action workers the same receivers, routes and silences")
+			return errors.New("its stored settings are another worker's, or were lost; give all action workers the same teams, receivers, routes and silences")
 		}
 	}
 	return context.Cause(ctx)

@@ -84,7 +84,7 @@ func (l running) advance(ctx context.Context, row *state.Row, standing state.Sta
 	}
 	next := plan(f, r)
 	if !next.send && !f.incident.Resolved() && l.routedAnew(standing) {
-		// The newer routes and silences may send it, and nothing would wake it for them again.
+		// The newer teams, routes and silences may send it, and nothing would wake it for them again.
 		return outcome{}, errSuperseded
 	}
 	if next.send || next.state == schemas.DeliveryHeld {

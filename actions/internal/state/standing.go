@@ -15,7 +15,7 @@ type Standing struct {
 	Name string `json:"name"`
 	// Destination stands for the place that it writes to.
 	Destination string `json:"destination,omitempty"`
-	// Routing stands for the routes and declared silences of the worker that last started with it.
+	// Routing stands for the teams, routes and declared silences of the worker that last started with it.
 	Routing string `json:"routing,omitempty"`
 	// EnrolledAt is when a worker last started with it.
 	EnrolledAt time.Time `json:"enrolledAt,omitzero"`
