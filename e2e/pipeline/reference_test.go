@@ -27,7 +27,7 @@ rules:
     node-version-skew: {disabled: true}
 `
 
-// Lost nodes go to a Slack app that signs its requests, and the rest to one in Socket Mode. Pacing and limits are the defaults.
+// Lost nodes go to a Slack app that signs its requests, and the rest to one in Socket Mode. Pacing is the default.
 const referenceReceivers = `
 receivers:
   hook: {type: webhook, url: %[1]q}
@@ -41,6 +41,8 @@ routes:
   - when: '"node-kubelet-stalled" in incident.counts'
     to: [socket]
 remediation:
+  # With the lost zone, a third of the nodes can be down at once, which would rightly halt the other incidents' remedies.
+  limits: {unhealthyNodesPercent: 50}
   hooks:
     restart-kubelet: {url: %[11]q, secret: the-secret-that-signs-each-hook-call}
   allow:
