@@ -125,9 +125,11 @@ func optionalKinds(s *scene) {
 	options := s.options("Pod", "*."+group)
 	options.Kubernetes, options.limits = answering(options.Kubernetes, "/brokens", http.StatusInternalServerError), limits{ofOneKind: 2, ofAll: 10}
 	c, _ := s.start(options)
-	if view := s.untilState("Report."+group, schemas.KindForbidden); !view.OverLimit || !view.Optional || s.object("Report."+group, s.namespace, "a").UID != "" {
+	if view := s.untilState("Report."+group, schemas.KindForbidden); !view.OverLimit || !view.Optional {
 		s.t.Errorf("a kind with too many objects has the view %+v", view)
 	}
+	// The view goes out before the deletions, so that they do not look like recoveries.
+	s.until("what was listed of it to be dropped", func() bool { return s.object("Report."+group, s.namespace, "a").UID == "" })
 
 	const kind = "Gadget." + group
 	gadget := create("Gadget", "g")
