@@ -18,6 +18,7 @@ import (
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/rules/internal/engine"
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
+	"github.com/unstick-dev/unstick/rules/internal/placement"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -100,11 +101,7 @@ func (c *Check) selected(reader *mirror.Reader, subject selection.Selection, lit
 	for _, object := range c.engine.Find(func(key mirror.Key) bool {
 		return key.Kind == subject.Kind && (subject.Namespace == "" || key.Namespace == subject.Namespace)
 	}) {
-		has := labels.Set{}
-		for key, value := range object.Doc.Get("metadata", "labels").Fields() {
-			has[key] = value.Text()
-		}
-		if !selector.Matches(has) {
+		if !selector.Matches(placement.Labels(object)) {
 			continue
 		}
 		if !literal {
