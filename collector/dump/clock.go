@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/unstick-dev/unstick/collector/dump/internal/document"
+	"github.com/unstick-dev/unstick/internal/instant"
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
 	"github.com/unstick-dev/unstick/internal/text"
 )
@@ -41,7 +42,7 @@ func (c *clock) saw(moment time.Time) {
 	if moment.After(c.present) {
 		c.ahead = append(c.ahead, moment)
 	} else {
-		c.newest = later(c.newest, moment)
+		c.newest = instant.Later(c.newest, moment)
 	}
 }
 
@@ -51,7 +52,7 @@ func (c *clock) saw(moment time.Time) {
 func (c *clock) takenAt() (taken time.Time, future int) {
 	var beats []time.Time
 	for node, beat := range c.beats {
-		if beat = later(beat, c.renewed[node]); !beat.IsZero() {
+		if beat = instant.Later(beat, c.renewed[node]); !beat.IsZero() {
 			beats = append(beats, beat)
 		}
 	}
@@ -68,7 +69,7 @@ func (c *clock) takenAt() (taken time.Time, future int) {
 		if moment.After(beats[(len(beats)-1)/2].Add(longestBeat)) {
 			future++
 		} else {
-			taken = later(taken, moment)
+			taken = instant.Later(taken, moment)
 		}
 	}
 	return taken.UTC(), future
@@ -127,19 +128,19 @@ var (
 func lastMoment(kind string, object document.Object) time.Time {
 	last := text.Time(object.Created)
 	if grace, err := strconv.ParseUint(object.GraceSeconds, 10, 32); err == nil {
-		last = later(last, text.Time(object.Deadline).Add(-time.Duration(grace)*time.Second))
+		last = instant.Later(last, text.Time(object.Deadline).Add(-time.Duration(grace)*time.Second))
 	}
 	switch kind {
 	case "Event":
-		return later(last, newestOf(object.JSON, eventMoments))
+		return instant.Later(last, newestOf(object.JSON, eventMoments))
 	case "Lease":
-		return later(last, newestOf(object.JSON, leaseMoments))
+		return instant.Later(last, newestOf(object.JSON, leaseMoments))
 	}
 	_, status, _ := bytes.Cut(object.JSON, []byte(`"status":{`))
 	if _, builtin := kinds.Builtin(kind); builtin {
-		return later(last, newestOf(status, statusMoments))
+		return instant.Later(last, newestOf(status, statusMoments))
 	}
-	return later(last, newestOf(status, conditionMoments))
+	return instant.Later(last, newestOf(status, conditionMoments))
 }
 
 // newestOf finds the newest time under any of the names in compact JSON. Searching is
@@ -155,14 +156,7 @@ func newestOf(compact []byte, names []string) (newest time.Time) {
 		name := before[bytes.LastIndexByte(before, '"')+1:]
 		if slices.Contains(names, string(name)) {
 			value, _, _ := bytes.Cut(compact, []byte(`"`))
-			newest = later(newest, text.Time(string(value)))
+			newest = instant.Later(newest, text.Time(string(value)))
 		}
 	}
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

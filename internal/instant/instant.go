@@ -13,3 +13,11 @@ func Earliest(moments ...time.Time) time.Time {
 	}
 	return first
 }
+
+// Later gives the later of two moments, and so one that is known if either is.
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

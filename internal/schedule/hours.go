@@ -111,10 +111,7 @@ func Stretch(s schemas.Silence, now time.Time) (from, until time.Time, ok bool) 
 	if wrong != nil {
 		return from, until, false
 	}
-	if from = now; s.StartsAt.After(now) {
-		from = s.StartsAt
-	}
-	from = hours.Next(from)
+	from = hours.Next(instant.Later(now, s.StartsAt))
 	_, until = hours.At(from)
 	return from, instant.Earliest(until, s.ExpiresAt), !s.Over(from)
 }

@@ -23,7 +23,7 @@ func (m Match) First(opened, now time.Time, escalate bool) (first *Route, at tim
 	for i, r := range m.Routes {
 		due := now
 		if r.After > 0 {
-			due = later(now, opened.Add(time.Duration(r.After)))
+			due = instant.Later(now, opened.Add(time.Duration(r.After)))
 		}
 		if due = r.next(due); (escalate || r.After == 0) && (first == nil || due.Before(at)) {
 			first, at = &m.Routes[i], due
@@ -36,8 +36,8 @@ func (m Match) First(opened, now time.Time, escalate bool) (first *Route, at tim
 func (m Match) NextReminder(opened, lastAnnounced, now time.Time) (next time.Time) {
 	for _, r := range m.Routes {
 		if r.Remind > 0 {
-			due := later(lastAnnounced.Add(time.Duration(r.Remind)), opened.Add(time.Duration(r.After)))
-			next = instant.Earliest(next, r.next(later(due, now)))
+			due := instant.Later(lastAnnounced.Add(time.Duration(r.Remind)), opened.Add(time.Duration(r.After)))
+			next = instant.Earliest(next, r.next(instant.Later(due, now)))
 		}
 	}
 	return next
@@ -51,10 +51,3 @@ func (r Route) next(moment time.Time) time.Time {
 
 // Yields reports whether the route has the incident only outside the hours of others.
 func (r Route) Yields() bool { return len(r.yieldsTo) > 0 }
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/unstick-dev/unstick/internal/instant"
 	"github.com/unstick-dev/unstick/internal/kube/kinds"
 	"github.com/unstick-dev/unstick/internal/schedule"
 	"github.com/unstick-dev/unstick/schemas"
@@ -43,7 +44,7 @@ func silenceMistake(s schemas.Silence) (key string, wrong *mistake) {
 	if _, wrong := parseHours(s.Hours); wrong != nil {
 		return "hours", wrong
 	}
-	if begins := later(s.CreatedAt, s.StartsAt); !begins.IsZero() {
+	if begins := instant.Later(s.CreatedAt, s.StartsAt); !begins.IsZero() {
 		if _, _, ever := schedule.Stretch(s, begins); !ever {
 			return "expiresAt", &mistake{message: "the silence would expire before it first holds", cure: "let it last longer"}
 		}

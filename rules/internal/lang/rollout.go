@@ -135,7 +135,7 @@ func (l *latest) suspectUntil(o *mirror.Object) time.Time {
 		since = newest.last
 	}
 	if !newest.workingSince.IsZero() {
-		since = instant.Earliest(since, slices.MaxFunc([]time.Time{newest.workingSince, l.At}, time.Time.Compare))
+		since = instant.Earliest(since, instant.Later(newest.workingSince, l.At))
 	}
 	return since.Add(probation)
 }

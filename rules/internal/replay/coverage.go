@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/unstick-dev/unstick/internal/instant"
 	"github.com/unstick-dev/unstick/internal/text"
 	"github.com/unstick-dev/unstick/rules/internal/engine"
 	"github.com/unstick-dev/unstick/schemas"
@@ -81,7 +82,7 @@ func (s *coverage) finish(from, end, to time.Time) (gaps []schemas.Gap, seen tim
 	s.endStale(to)
 	gaps, seen = []schemas.Gap{}, to.Sub(from)
 	for _, gap := range append([]schemas.Gap{{From: from, To: s.first, Reason: notKept}}, s.gaps...) {
-		if gap.From = latest(gap.From, from); gap.To.After(gap.From) {
+		if gap.From = instant.Later(gap.From, from); gap.To.After(gap.From) {
 			if gaps = append(gaps, gap); gap.Kinds == nil {
 				seen -= gap.To.Sub(gap.From)
 			}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/unstick-dev/unstick/internal/history"
+	"github.com/unstick-dev/unstick/internal/instant"
 	"github.com/unstick-dev/unstick/rules/internal/ruleset"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -97,7 +98,7 @@ func (p *player) evaluate() {
 }
 
 func (p *player) result(since, until time.Time, warnings []string) (schemas.Replay, error) {
-	result := schemas.Replay{Cluster: p.cluster, From: cmp.Or(since, p.coverage.first), To: latest(p.now, until), Events: p.events}
+	result := schemas.Replay{Cluster: p.cluster, From: cmp.Or(since, p.coverage.first), To: instant.Later(p.now, until), Events: p.events}
 	var seen time.Duration
 	if result.Gaps, seen = p.coverage.finish(result.From, p.now, result.To); seen == 0 && p.now.Before(result.From) {
 		return result, errors.New("nothing was replayed: history ends at " + p.now.Format(time.RFC3339) + "; check that the collector runs, or start earlier")
@@ -117,11 +118,4 @@ func (p *player) result(since, until time.Time, warnings []string) (schemas.Repl
 		}
 	}
 	return result, nil
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }
