@@ -162,6 +162,8 @@ type Finding struct {
 	Shared bool `json:"shared,omitempty"`
 	// LatestSince is when the last of the troubles began that a shared cause has taken in.
 	LatestSince time.Time `json:"latestSince,omitzero"`
+	// OnReport marks a finding whose rule went by a node agent's report. The report's silence or loss is then no recovery.
+	OnReport bool `json:"onReport,omitempty"`
 	// FromCluster marks the finding of a Rule resource. Its remedies are never automatic.
 	FromCluster bool `json:"fromCluster,omitempty"`
 }

@@ -42,7 +42,8 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn succ
 	troubled, since := w.troubled(), w.troubledSince()
 	sawReport := e.scope.SawReport
 	if w.standing = e.apply(w, result); w.finding != nil && w.standing != dismissed && result.failure == nil {
-		w.finding.onReport = sawReport && (w.standing == firing || w.standing == unknown)
+		f := w.finding
+		e.grouping.setOnReport(f, w.standing == firing && sawReport || w.standing == unknown && (sawReport || f.onReport))
 	}
 	e.followRemains(w)
 	e.findAffected(w)
@@ -63,7 +64,7 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn succ
 func (e *Engine) apply(w *watch, result verdict) standing {
 	missing := result.failure.unknown()
 	// A trouble that went out of sight with its node's report was not seen to end.
-	unwitnessed := w.finding != nil && w.finding.onReport && e.scope.NoReport && !result.holds && !result.unknown()
+	unwitnessed := w.finding != nil && w.finding.onReport && e.scope.NoReport && !result.holds && !result.unknown() && result.yieldedTo == ""
 	switch {
 	case result.mismatch != "", result.ignoredBy != nil, missing != nil && missing.OutOfScope, unwitnessed:
 		if e.forgetSince(w); missing != nil || w.rule.ClearAfter() == 0 {

@@ -55,7 +55,7 @@ func (f *finding) name() *schemas.Cause {
 // plain undoes told.
 func plain(f schemas.Finding) schemas.Finding {
 	f.State, f.WaitsFor, f.StoppedAt, f.ReplacedBy = "", nil, time.Time{}, time.Time{}
-	f.Cause, f.OrphanedAt, f.WasRoot = nil, time.Time{}, false
+	f.Cause, f.OrphanedAt, f.WasRoot, f.OnReport = nil, time.Time{}, false, false
 	return f
 }
 
@@ -70,7 +70,7 @@ func (f *finding) told() schemas.Finding {
 			told.ReplacedBy = f.ending.fixAt
 		}
 	}
-	told.WasRoot = f.wasRoot && (f.cause != nil || f.lingering())
+	told.WasRoot, told.OnReport = f.wasRoot && (f.cause != nil || f.lingering()), f.onReport
 	if f.cause != nil {
 		told.Cause = f.cause.name()
 	}
@@ -148,6 +148,13 @@ func (g *grouping) setState(f *finding, state schemas.FindingState) {
 		g.reword(f)
 		// A shared cause takes its state from below.
 		g.stale = g.stale || f.cause != nil && f.cause.share != nil
+	}
+}
+
+func (g *grouping) setOnReport(f *finding, onReport bool) {
+	if f.onReport != onReport {
+		f.onReport = onReport
+		g.reword(f)
 	}
 }
 

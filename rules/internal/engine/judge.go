@@ -108,6 +108,11 @@ func (e *Engine) ask(rule *ruleset.Rule, object *mirror.Object, how scrutiny) ve
 		return verdict{}
 	}
 	result := e.condition(rule, how)
+	// A rule that has read the last report as well has its own view of a silent agent.
+	if e.scope.OldReport && !e.scope.SawReport && !result.holds && result.failure == nil {
+		f := e.grouping.byRule[rule.Name][object]
+		result.cannotTell = result.cannotTell || f != nil && f.onReport
+	}
 	if rule.IgnoreWhen != nil && (result.holds || how == thorough) {
 		if ignored, err := rule.IgnoreWhen.Bool(e.scope); ignored {
 			return verdict{mismatch: "ignoreWhen"}

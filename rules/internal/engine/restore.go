@@ -146,7 +146,8 @@ func (r restorer) finding(told schemas.Finding, i *incident) *finding {
 	r.revise(f)
 	w := r.ensureWatch(rule, f.object)
 	w.finding, f.linger, f.frozen = f, rule.For(), told.State == schemas.FindingUnknown
-	f.affectsUnasked = len(rule.Affects) > 0
+	// The last words of an incident that has cleared are from before it did.
+	f.affectsUnasked, f.onReport = len(rule.Affects) > 0, told.OnReport && i.clearedAt.IsZero()
 	if stoppedAt := cmp.Or(told.StoppedAt, i.clearedAt); !stoppedAt.IsZero() {
 		r.beginEnding(w, stoppedAt)
 		f.frozen, f.ending.waitsFor, f.ending.held = false, told.WaitsFor, i.clearedAt.IsZero()

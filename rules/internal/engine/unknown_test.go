@@ -95,23 +95,43 @@ func TestProgressThatWasSeenBetweenTwoBlindSpellsCounts(t *testing.T) {
 }
 
 func TestATroubleThatGoesWithItsReportHasNotRecovered(t *testing.T) {
-	w := newWorld(t, `frozen: {match: {kinds: [Node]}, when: 'object.report().runtime.state == "frozen"', summary: x}`)
-	reports := func(state string) {
-		w.put(fmt.Sprintf(`{apiVersion: unstick.dev/v1, kind: NodeReport, metadata: {name: n1}, status: {lastHeartbeatTime: %q, runtime: {state: %s}}}`, w.ago(0), state))
+	const rule = `frozen: {match: {kinds: [Node]}, when: 'object.report().runtime.state == "frozen"', summary: x}`
+	ready := node("n1", "True", "2020-01-01T00:00:00Z")
+	report := func(w *world, state string, age time.Duration) string {
+		return fmt.Sprintf(`{apiVersion: unstick.dev/v1, kind: NodeReport, metadata: {name: n1}, status: {lastHeartbeatTime: %q, runtime: {state: %s}}}`, w.ago(age), state)
 	}
-	remove := func() { w.Delete(schemas.ObjectRef{APIVersion: schemas.APIVersion, Kind: "NodeReport", Name: "n1"}) }
-	w.put(node("n1", "True", w.ago(time.Hour)))
-	reports("frozen")
-	w.pass(0, "#1 frozen/n1")
-	remove()
-	w.pass(modelClearAfter, "#1 rule-removed")
-
-	reports("frozen")
-	w.run(0)
-	reports("answers")
-	w.run(0)
-	remove()
-	if w.run(modelClearAfter); len(w.told) != 1 || !strings.HasSuffix(w.told[0], " recovered") {
-		t.Errorf("an end that was seen is told as %q", w.told)
+	remove := func(w *world) {
+		w.Delete(schemas.ObjectRef{APIVersion: schemas.APIVersion, Kind: "NodeReport", Name: "n1"})
+	}
+	silence := func(w *world) { w.pass(time.Hour, "#1 frozen/n1?") }
+	answer := func(w *world) { w.put(report(w, "answers", 0)); w.run(0) }
+	for name, c := range map[string]struct {
+		then func(*world)
+		want schemas.Resolution
+	}{
+		"deleted":                   {remove, schemas.ResolvedRuleRemoved},
+		"deleted with no worker":    {func(w *world) { w.restart(ready) }, schemas.ResolvedRuleRemoved},
+		"silent":                    {silence, ""},
+		"silent with no worker":     {func(w *world) { w.restart(ready, report(w, "frozen", time.Hour)) }, ""},
+		"dated far ahead":           {func(w *world) { w.put(report(w, "frozen", -24*time.Hour)) }, ""},
+		"silent, then a new worker": {func(w *world) { silence(w); w.restart(ready, report(w, "frozen", time.Hour)) }, ""},
+		"silent, then deleted":      {func(w *world) { silence(w); remove(w) }, schemas.ResolvedRuleRemoved},
+		"silent, then well":         {func(w *world) { silence(w); answer(w) }, schemas.ResolvedRecovered},
+		"well, then deleted":        {func(w *world) { answer(w); remove(w) }, schemas.ResolvedRecovered},
+		"well, then deleted unseen": {func(w *world) { answer(w); w.restart(ready) }, schemas.ResolvedRecovered},
+		"silent, then ignored": {func(w *world) {
+			silence(w)
+			w.put(strings.Replace(ready, "name: n1", "name: n1, annotations: {"+schemas.AnnotationIgnore+": frozen}", 1))
+		}, schemas.ResolvedRuleRemoved},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, rule)
+			w.put(ready, report(w, "frozen", 0))
+			w.pass(0, "#1 frozen/n1")
+			c.then(w)
+			if w.run(time.Hour); w.last[1].Reason != c.want || len(w.labels) != 1 {
+				t.Errorf("it ends as %q, want %q; announced %q", w.last[1].Reason, c.want, w.told)
+			}
+		})
 	}
 }

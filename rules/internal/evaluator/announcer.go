@@ -123,7 +123,7 @@ func sameOutline(told, now schemas.Incident) bool {
 	}
 	sameFinding := func(a, b schemas.Finding) bool {
 		return a.Rule == b.Rule && a.Object == b.Object && a.State == b.State && a.WasRoot == b.WasRoot && a.OrphanedAt.Equal(b.OrphanedAt) && a.ReplacedBy.Equal(b.ReplacedBy) &&
-			maps.Equal(a.Labels, b.Labels) && slices.EqualFunc(a.Remediations, b.Remediations, sameRemedy)
+			a.OnReport == b.OnReport && maps.Equal(a.Labels, b.Labels) && slices.EqualFunc(a.Remediations, b.Remediations, sameRemedy)
 	}
 	return now.Impact.Down <= told.Impact.Down && sameRecord(told.Record, now.Record) && told.Fingerprint == now.Fingerprint && told.Unwatched == now.Unwatched &&
 		slices.Equal(told.Teams, now.Teams) && told.Severity == now.Severity && maps.Equal(told.Counts, now.Counts) && sameFinding(told.Findings[0], now.Findings[0]) &&

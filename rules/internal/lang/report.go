@@ -38,10 +38,12 @@ func report(mustBeFresh bool) func(*record, string, *shape) ref.Val {
 		case s.Now.Before(heard.Add(-schemas.AgentSilentAfter)):
 			// One that is dated far ahead would speak for its node long after the agent has gone.
 			s.WakeAt(heard.Add(-schemas.AgentSilentAfter))
+			s.OldReport = true
 			return read("", gives)
 		case s.Now.Before(heard.Add(schemas.AgentSilentAfter)):
 			s.WakeAt(heard.Add(schemas.AgentSilentAfter))
 		default:
+			s.OldReport = true
 			return read("", gives)
 		}
 		s.SawReport = true

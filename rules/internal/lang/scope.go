@@ -40,8 +40,8 @@ type Scope struct {
 	Cost uint64
 	// Explaining takes no shortcuts, so that Lets has every name that the answer rests on.
 	Explaining bool
-	// SawReport is set once an agent's report has been read, and NoReport once a node was found to have none.
-	SawReport, NoReport bool
+	// SawReport is set once an agent's report has been read, OldReport once one was not fresh enough to be, and NoReport once a node had none.
+	SawReport, OldReport, NoReport bool
 
 	// packs may be nil, and guides remembers its answers.
 	packs    Packs
@@ -80,7 +80,7 @@ func (s *Scope) SetCluster(cluster Cluster) { s.cluster = read(s.pack(cluster), 
 // Restart forgets what has been read and spent.
 func (s *Scope) Restart(now time.Time) {
 	s.Reader.Reset()
-	s.Now, s.Wake, s.Cost, s.SawReport, s.NoReport = now, time.Time{}, 0, false, false
+	s.Now, s.Wake, s.Cost, s.SawReport, s.OldReport, s.NoReport = now, time.Time{}, 0, false, false, false
 }
 
 // Begin starts an evaluation.
