@@ -22,28 +22,28 @@ import (
 const maxAnswer, maxProblem = 1 << 30, 1 << 20
 
 // list is call for a request whose paging is given too. Without a limit, it joins all pages to the first.
-func list[A, T any](ctx context.Context, c Client, route string, request any, paging *service.Paging, parts func(*A) (*[]T, *service.Paged)) (A, error) {
+func list[Q, A, T any](ctx context.Context, c Client, at route[Q, A], request *Q, paging *service.Paging, parts func(*A) (*[]T, *service.Paged)) (A, error) {
 	if paging.Limit != 0 {
-		return call[A](ctx, c, route, request)
+		return call(ctx, c, at, request)
 	}
 	paging.Limit = service.MaxLimit
-	all, err := call[A](ctx, c, route, request)
+	all, err := call(ctx, c, at, request)
 	for entries, end := parts(&all); err == nil && end.Next != ""; {
 		if end.Next == paging.Cursor {
 			return all, service.Unavailable.Because("%s gave the same page twice", c.Base)
 		}
 		paging.Cursor = end.Next
 		var page A
-		page, err = call[A](ctx, c, route, request)
+		page, err = call(ctx, c, at, request)
 		more, next := parts(&page)
 		*entries, *end = append(*entries, *more...), *next
 	}
 	return all, err
 }
 
-// call sends a pointer to a request, once.
-func call[A any](ctx context.Context, c Client, route string, request any) (result A, _ error) {
-	r, err := c.newRequest(ctx, route, request)
+// call sends a request, once.
+func call[Q, A any](ctx context.Context, c Client, at route[Q, A], request *Q) (result A, _ error) {
+	r, err := c.newRequest(ctx, string(at), request)
 	if err != nil {
 		return result, err
 	}

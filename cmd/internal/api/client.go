@@ -23,107 +23,107 @@ var _ service.Service = Client{}
 
 // Incidents implements service.Service.
 func (c Client) Incidents(ctx context.Context, q service.IncidentFilter) (service.IncidentPage, error) {
-	return list(ctx, c, incidentsRoute, &q, &q.Paging, func(p *service.IncidentPage) (*[]schemas.RoutedIncident, *service.Paged) {
+	return list(ctx, c, listIncidentsRoute, &q, &q.Paging, func(p *service.IncidentPage) (*[]schemas.RoutedIncident, *service.Paged) {
 		return &p.Incidents, &p.Paged
 	})
 }
 
 // Incident implements service.Service.
 func (c Client) Incident(ctx context.Context, q service.IncidentQuery) (schemas.RoutedIncident, error) {
-	return call[schemas.RoutedIncident](ctx, c, "GET /incidents/{id}", &q)
+	return call(ctx, c, getIncidentRoute, &q)
 }
 
 // Logs implements service.Service.
 func (c Client) Logs(ctx context.Context, q service.IncidentRef) (service.Logs, error) {
-	return call[service.Logs](ctx, c, "GET /incidents/{id}/logs", &q)
+	return call(ctx, c, getLogsRoute, &q)
 }
 
 // Acknowledge implements service.Service.
 func (c Client) Acknowledge(ctx context.Context, q service.IncidentRef) (service.Acknowledged, error) {
-	return call[service.Acknowledged](ctx, c, "POST /acknowledgements", &q)
+	return call(ctx, c, acknowledgeRoute, &q)
 }
 
 // Snooze implements service.Service.
 func (c Client) Snooze(ctx context.Context, q service.Snooze) (schemas.Silence, error) {
-	return call[schemas.Silence](ctx, c, "POST /snoozes", &q)
+	return call(ctx, c, snoozeRoute, &q)
 }
 
 // Silences implements service.Service.
 func (c Client) Silences(ctx context.Context, q service.SilenceFilter) (service.SilencePage, error) {
-	return list(ctx, c, "GET /silences", &q, &q.Paging, func(p *service.SilencePage) (*[]schemas.Silence, *service.Paged) { return &p.Silences, &p.Paged })
+	return list(ctx, c, listSilencesRoute, &q, &q.Paging, func(p *service.SilencePage) (*[]schemas.Silence, *service.Paged) { return &p.Silences, &p.Paged })
 }
 
 // PreviewSilence implements service.Service.
 func (c Client) PreviewSilence(ctx context.Context, q service.NewSilence) (service.SilencePreview, error) {
-	return call[service.SilencePreview](ctx, c, "POST /silences/preview", &q)
+	return call(ctx, c, previewSilenceRoute, &q)
 }
 
 // AddSilence implements service.Service.
 func (c Client) AddSilence(ctx context.Context, q service.NewSilence) (service.AddedSilence, error) {
-	return call[service.AddedSilence](ctx, c, "POST /silences", &q)
+	return call(ctx, c, addSilenceRoute, &q)
 }
 
 // EndSilence implements service.Service.
 func (c Client) EndSilence(ctx context.Context, q service.ByID) (schemas.Silence, error) {
-	return call[schemas.Silence](ctx, c, "DELETE /silences/{id}", &q)
+	return call(ctx, c, endSilenceRoute, &q)
 }
 
 // Proposals implements service.Service.
 func (c Client) Proposals(ctx context.Context, q service.ProposalFilter) (service.ProposalPage, error) {
-	return list(ctx, c, "GET /proposals", &q, &q.Paging, func(p *service.ProposalPage) (*[]schemas.Proposal, *service.Paged) { return &p.Proposals, &p.Paged })
+	return list(ctx, c, listProposalsRoute, &q, &q.Paging, func(p *service.ProposalPage) (*[]schemas.Proposal, *service.Paged) { return &p.Proposals, &p.Paged })
 }
 
 // Proposal implements service.Service.
 func (c Client) Proposal(ctx context.Context, q service.ByID) (schemas.Proposal, error) {
-	return call[schemas.Proposal](ctx, c, "GET /proposals/{id}", &q)
+	return call(ctx, c, getProposalRoute, &q)
 }
 
 // Approve implements service.Service.
 func (c Client) Approve(ctx context.Context, q service.Approval) (service.Decided, error) {
-	return call[service.Decided](ctx, c, "POST /approvals", &q)
+	return call(ctx, c, approveRoute, &q)
 }
 
 // Deny implements service.Service.
 func (c Client) Deny(ctx context.Context, q service.Decision) (service.Decided, error) {
-	return call[service.Decided](ctx, c, "POST /denials", &q)
+	return call(ctx, c, denyRoute, &q)
 }
 
 // Pauses implements service.Service.
 func (c Client) Pauses(ctx context.Context, q service.Nothing) (service.Pauses, error) {
-	return call[service.Pauses](ctx, c, "GET /pauses", &q)
+	return call(ctx, c, listPausesRoute, &q)
 }
 
 // Pause implements service.Service.
 func (c Client) Pause(ctx context.Context, q service.Switch) (service.Pauses, error) {
-	return call[service.Pauses](ctx, c, "POST /pause", &q)
+	return call(ctx, c, pauseRoute, &q)
 }
 
 // Resume implements service.Service.
 func (c Client) Resume(ctx context.Context, q service.Switch) (service.Pauses, error) {
-	return call[service.Pauses](ctx, c, "POST /resume", &q)
+	return call(ctx, c, resumeRoute, &q)
 }
 
 // Deliveries implements service.Service.
 func (c Client) Deliveries(ctx context.Context, q service.DeliveryQuery) (service.DeliveryPage, error) {
-	return list(ctx, c, "GET /deliveries", &q, &q.Paging, func(p *service.DeliveryPage) (*[]schemas.Delivery, *service.Paged) { return &p.Deliveries, &p.Paged })
+	return list(ctx, c, listDeliveriesRoute, &q, &q.Paging, func(p *service.DeliveryPage) (*[]schemas.Delivery, *service.Paged) { return &p.Deliveries, &p.Paged })
 }
 
 // Retry implements service.Service.
 func (c Client) Retry(ctx context.Context, q service.DeliveryFilter) (service.Requeued, error) {
-	return call[service.Requeued](ctx, c, "POST /deliveries/retry", &q)
+	return call(ctx, c, retryDeliveriesRoute, &q)
 }
 
 // TestRoutes asks in the way that a viewer may, if it brings no routing.
 func (c Client) TestRoutes(ctx context.Context, q service.RouteQuestion) (schemas.RouteTest, error) {
 	if q.Routing == nil && q.Against == nil {
-		return call[schemas.RouteTest](ctx, c, "GET /routes/test", &q.RouteScope)
+		return call(ctx, c, testRoutesRoute, &q.RouteScope)
 	}
-	return call[schemas.RouteTest](ctx, c, "POST /routes/test", &q)
+	return call(ctx, c, compareRoutesRoute, &q)
 }
 
 // Audit gives an event once, even if it was on two pages.
 func (c Client) Audit(ctx context.Context, q service.AuditFilter) (service.AuditPage, error) {
-	page, err := list(ctx, c, "GET /audit", &q, &q.Paging, func(p *service.AuditPage) (*[]schemas.AuditEvent, *service.Paged) { return &p.Events, &p.Paged })
+	page, err := list(ctx, c, listAuditRoute, &q, &q.Paging, func(p *service.AuditPage) (*[]schemas.AuditEvent, *service.Paged) { return &p.Events, &p.Paged })
 	seen := map[[2]string]int{}
 	page.Events = slices.DeleteFunc(page.Events, func(e schemas.AuditEvent) bool {
 		seen[[2]string{e.Source, e.ID}]++
@@ -134,25 +134,25 @@ func (c Client) Audit(ctx context.Context, q service.AuditFilter) (service.Audit
 
 // Clusters implements service.Service.
 func (c Client) Clusters(ctx context.Context, q service.Paging) (service.ClusterPage, error) {
-	return list(ctx, c, "GET /clusters", &q, &q, func(p *service.ClusterPage) (*[]service.Cluster, *service.Paged) { return &p.Clusters, &p.Paged })
+	return list(ctx, c, listClustersRoute, &q, &q, func(p *service.ClusterPage) (*[]service.Cluster, *service.Paged) { return &p.Clusters, &p.Paged })
 }
 
 // RemoveCluster implements service.Service.
 func (c Client) RemoveCluster(ctx context.Context, q service.ClusterName) (service.ClusterName, error) {
-	return call[service.ClusterName](ctx, c, "DELETE /clusters/{name}", &q)
+	return call(ctx, c, removeClusterRoute, &q)
 }
 
 // ForgetRole implements service.Service.
 func (c Client) ForgetRole(ctx context.Context, q service.RoleName) (service.RoleName, error) {
-	return call[service.RoleName](ctx, c, "DELETE /roles/{role}", &q)
+	return call(ctx, c, forgetRoleRoute, &q)
 }
 
 // Health implements service.Service.
 func (c Client) Health(ctx context.Context, q service.HealthQuery) (service.Health, error) {
-	return call[service.Health](ctx, c, "GET /health", &q)
+	return call(ctx, c, getHealthRoute, &q)
 }
 
 // Report implements service.Service.
 func (c Client) Report(ctx context.Context, q service.ReportQuery) (service.PeriodReport, error) {
-	return call[service.PeriodReport](ctx, c, "GET /report", &q)
+	return call(ctx, c, getReportRoute, &q)
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -24,7 +25,7 @@ type Operation struct {
 	Effect Effect
 
 	summary string
-	binding binding
+	binding func(huma.API, huma.Operation)
 }
 
 // Effect says what an operation does to the pipeline, and so who serves it.
@@ -42,46 +43,55 @@ const (
 	Changes
 )
 
-// Operations is the one place that says who may ask for what. Whether a decision then counts is up to its proposal's approvers.
-func Operations() []Operation {
-	type s = service.Service
-	const viewer, responder, admin = schemas.RoleViewer, schemas.RoleResponder, schemas.RoleAdmin
-	return []Operation{
-		{"listIncidents", incidentsRoute, viewer, Looks, "List incidents, in the order in which they opened", byURL(s.Incidents)},
-		{"getIncident", "GET /incidents/{id}", viewer, Looks, "Give one incident, with where it went", byURL(s.Incident)},
-		{"getLogs", "GET /incidents/{id}/logs", responder, AsksCluster, "Give the last lines of an open incident's failed containers", byURL(s.Logs)},
-		{"acknowledge", "POST /acknowledgements", responder, Changes, "Take an incident on", byBody(s.Acknowledge)},
-		{"snooze", "POST /snoozes", responder, Changes, "Keep one incident quiet for up to a week", byBody(s.Snooze)},
+const viewer, responder, admin = schemas.RoleViewer, schemas.RoleResponder, schemas.RoleAdmin
 
-		{"listSilences", "GET /silences", viewer, Looks, "List the silences that hold now or will", byURL(s.Silences)},
-		// A condition can test annotations that no answer shows.
-		{"previewSilence", "POST /silences/preview", responder, Searches, "Say which open incidents a silence would hide", byBody(s.PreviewSilence)},
-		{"addSilence", "POST /silences", responder, Changes, "Add a silence", byBody(s.AddSilence)},
-		{"endSilence", "DELETE /silences/{id}", responder, Changes, "End a silence or a snooze", byURL(s.EndSilence)},
+// This is the one place that says who may ask for what. Whether a decision then counts is up to its proposal's approvers.
+var (
+	listIncidentsRoute = declare("listIncidents", "GET /incidents", viewer, Looks, "List incidents, in the order in which they opened", byURL(service.Service.Incidents))
+	getIncidentRoute   = declare("getIncident", "GET /incidents/{id}", viewer, Looks, "Give one incident, with where it went", byURL(service.Service.Incident))
+	getLogsRoute       = declare("getLogs", "GET /incidents/{id}/logs", responder, AsksCluster, "Give the last lines of an open incident's failed containers", byURL(service.Service.Logs))
+	acknowledgeRoute   = declare("acknowledge", "POST /acknowledgements", responder, Changes, "Take an incident on", byBody(service.Service.Acknowledge))
+	snoozeRoute        = declare("snooze", "POST /snoozes", responder, Changes, "Keep one incident quiet for up to a week", byBody(service.Service.Snooze))
 
-		{"listProposals", "GET /proposals", viewer, Looks, "List proposed remedies, oldest first", byURL(s.Proposals)},
-		{"getProposal", "GET /proposals/{id}", viewer, Looks, "Give one proposal, with its digest", byURL(s.Proposal)},
-		{"approve", "POST /approvals", viewer, Changes, "Approve a proposal, as one of its approvers", byBody(s.Approve)},
-		{"deny", "POST /denials", viewer, Changes, "Deny a proposal, as one of its approvers", byBody(s.Deny)},
-		{"listPauses", "GET /pauses", viewer, Searches, "List the pause switches that are on", byURL(s.Pauses)},
-		{"pause", "POST /pause", responder, Changes, "Stop remediation", byBody(s.Pause)},
-		{"resume", "POST /resume", admin, Changes, "End a pause", byBody(s.Resume)},
+	listSilencesRoute = declare("listSilences", "GET /silences", viewer, Looks, "List the silences that hold now or will", byURL(service.Service.Silences))
+	// A condition can test annotations that no answer shows.
+	previewSilenceRoute = declare("previewSilence", "POST /silences/preview", responder, Searches, "Say which open incidents a silence would hide", byBody(service.Service.PreviewSilence))
+	addSilenceRoute     = declare("addSilence", "POST /silences", responder, Changes, "Add a silence", byBody(service.Service.AddSilence))
+	endSilenceRoute     = declare("endSilence", "DELETE /silences/{id}", responder, Changes, "End a silence or a snooze", byURL(service.Service.EndSilence))
 
-		{"listDeliveries", "GET /deliveries", viewer, Looks, "List where each receiver stands with each incident", byURL(s.Deliveries)},
-		{"retryDeliveries", "POST /deliveries/retry", admin, Changes, "Try failed deliveries again now", byBody(retry)},
-		{"testRoutes", "GET /routes/test", viewer, Searches, "Say who would be told of each open incident", byURL(testOwnRoutes)},
-		{"compareRoutes", "POST /routes/test", responder, Searches, "Say what another routing would change", byBody(s.TestRoutes)},
+	listProposalsRoute = declare("listProposals", "GET /proposals", viewer, Looks, "List proposed remedies, oldest first", byURL(service.Service.Proposals))
+	getProposalRoute   = declare("getProposal", "GET /proposals/{id}", viewer, Looks, "Give one proposal, with its digest", byURL(service.Service.Proposal))
+	approveRoute       = declare("approve", "POST /approvals", viewer, Changes, "Approve a proposal, as one of its approvers", byBody(service.Service.Approve))
+	denyRoute          = declare("deny", "POST /denials", viewer, Changes, "Deny a proposal, as one of its approvers", byBody(service.Service.Deny))
+	listPausesRoute    = declare("listPauses", "GET /pauses", viewer, Searches, "List the pause switches that are on", byURL(service.Service.Pauses))
+	pauseRoute         = declare("pause", "POST /pause", responder, Changes, "Stop remediation", byBody(service.Service.Pause))
+	resumeRoute        = declare("resume", "POST /resume", admin, Changes, "End a pause", byBody(service.Service.Resume))
 
-		{"listAudit", "GET /audit", viewer, Searches, "List the audit trail, oldest first", byURL(s.Audit)},
-		{"listClusters", "GET /clusters", viewer, Looks, "List the clusters", byURL(s.Clusters)},
-		{"removeCluster", "DELETE /clusters/{name}", admin, Changes, "Remove a cluster that is gone", byURL(s.RemoveCluster)},
-		{"forgetRole", "DELETE /roles/{role}", admin, Changes, "Stop expecting a role that is gone", byURL(s.ForgetRole)},
-		{"getHealth", "GET /health", viewer, Looks, "Say what the pipeline does not know or cannot do", byURL(s.Health)},
-		{"getReport", "GET /report", viewer, Looks, "Sum up a period's incidents and remedies", byURL(s.Report)},
-	}
+	listDeliveriesRoute  = declare("listDeliveries", "GET /deliveries", viewer, Looks, "List where each receiver stands with each incident", byURL(service.Service.Deliveries))
+	retryDeliveriesRoute = declare("retryDeliveries", "POST /deliveries/retry", admin, Changes, "Try failed deliveries again now", byBody(retry))
+	testRoutesRoute      = declare("testRoutes", "GET /routes/test", viewer, Searches, "Say who would be told of each open incident", byURL(testOwnRoutes))
+	compareRoutesRoute   = declare("compareRoutes", "POST /routes/test", responder, Searches, "Say what another routing would change", byBody(service.Service.TestRoutes))
+
+	listAuditRoute     = declare("listAudit", "GET /audit", viewer, Searches, "List the audit trail, oldest first", byURL(service.Service.Audit))
+	listClustersRoute  = declare("listClusters", "GET /clusters", viewer, Looks, "List the clusters", byURL(service.Service.Clusters))
+	removeClusterRoute = declare("removeCluster", "DELETE /clusters/{name}", admin, Changes, "Remove a cluster that is gone", byURL(service.Service.RemoveCluster))
+	forgetRoleRoute    = declare("forgetRole", "DELETE /roles/{role}", admin, Changes, "Stop expecting a role that is gone", byURL(service.Service.ForgetRole))
+	getHealthRoute     = declare("getHealth", "GET /health", viewer, Looks, "Say what the pipeline does not know or cannot do", byURL(service.Service.Health))
+	getReportRoute     = declare("getReport", "GET /report", viewer, Looks, "Sum up a period's incidents and remedies", byURL(service.Service.Report))
+)
+
+var operations []Operation
+
+// Operations gives them all, in the order above.
+func Operations() []Operation { return slices.Clone(operations) }
+
+// route is an Operation's Route with the types of its request and answer, so that the Client cannot ask for anything else.
+type route[Q, A any] string
+
+func declare[Q, A any](id string, at route[Q, A], role schemas.Role, effect Effect, summary string, bind binding[Q, A]) route[Q, A] {
+	operations = append(operations, Operation{id, string(at), role, effect, summary, bind})
+	return at
 }
-
-const incidentsRoute = "GET /incidents"
 
 func testOwnRoutes(s service.Service, ctx context.Context, scope service.RouteScope) (schemas.RouteTest, error) { //nolint:revive // It stands among method expressions.
 	return s.TestRoutes(ctx, service.RouteQuestion{RouteScope: scope})
@@ -102,13 +112,13 @@ func retry(s service.Service, ctx context.Context, filter service.DeliveryFilter
 }
 
 // binding describes a method of the service to huma, and serves it.
-type binding func(huma.API, huma.Operation)
+type binding[Q, A any] func(huma.API, huma.Operation)
 
 // body is how huma knows a request's or an answer's JSON from its parameters.
 type body[T any] struct{ Body T }
 
 // byURL takes the request from the path and the query.
-func byURL[Q, A any](call func(service.Service, context.Context, Q) (A, error)) binding {
+func byURL[Q, A any](call func(service.Service, context.Context, Q) (A, error)) binding[Q, A] {
 	return func(api huma.API, operation huma.Operation) {
 		huma.Register(api, operation, func(ctx context.Context, request *Q) (*body[A], error) {
 			return answer(call(serviceIn(ctx), ctx, *request))
@@ -117,7 +127,7 @@ func byURL[Q, A any](call func(service.Service, context.Context, Q) (A, error)) 
 }
 
 // byBody takes it from the body.
-func byBody[Q, A any](call func(service.Service, context.Context, Q) (A, error)) binding {
+func byBody[Q, A any](call func(service.Service, context.Context, Q) (A, error)) binding[Q, A] {
 	return func(api huma.API, operation huma.Operation) {
 		huma.Register(api, operation, func(ctx context.Context, request *body[Q]) (*body[A], error) {
 			return answer(call(serviceIn(ctx), ctx, request.Body))

@@ -44,7 +44,7 @@ func (o Operation) relayed() bool { return o.Effect == Changes || o.Effect == As
 func (s *Server) operate(o Operation) http.Handler {
 	unpaged := s.Guard(s.incidents)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if o.Route == incidentsRoute && !asksForPage(r.URL.Query()) {
+		if o.Route == string(listIncidentsRoute) && !asksForPage(r.URL.Query()) {
 			unpaged(w, r)
 			return
 		}

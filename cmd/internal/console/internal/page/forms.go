@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/unstick-dev/unstick/cmd/internal/api"
@@ -72,11 +71,11 @@ func Refused(err error) Outcome {
 	return Outcome{"critical", lead + strings.TrimSuffix(err.Error(), ".") + "."}
 }
 
-var rights = sync.OnceValue(api.Operations)
+var rights = api.Operations()
 
 // right is the API's operation of an id, so that a page offers exactly what the API would take.
 func right(id string) api.Operation {
-	return rights()[slices.IndexFunc(rights(), func(o api.Operation) bool { return o.ID == id })]
+	return rights[slices.IndexFunc(rights, func(o api.Operation) bool { return o.ID == id })]
 }
 
 func (f Frame) may(operation string) bool { return f.Visitor.May(right(operation)) }
