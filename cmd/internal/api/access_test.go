@@ -143,7 +143,7 @@ func TestACookieIsSecureOnlyWhereTheBrowserUsesTLS(t *testing.T) {
 func TestOnlyMarkedRoutesAreRelayedAndNeverAsLoopback(t *testing.T) {
 	s := New(t.Context(), &net.TCPAddr{IP: net.IPv6loopback}, Options{})
 	guarded := s.Guard(func(http.ResponseWriter, *http.Request) {})
-	s.Routes.Handle("POST /marked", s.Relay(guarded))
+	s.Routes.Handle("POST /marked", s.Relayable(guarded))
 	s.Routes.Handle("POST /other", guarded)
 	for path, want := range map[string]int{"/marked": http.StatusForbidden, "/other": http.StatusNotImplemented, "/other/../marked": http.StatusNotImplemented} {
 		request, answer := httptest.NewRequest(http.MethodPost, "http://localhost"+path, nil), httptest.NewRecorder()

@@ -59,7 +59,7 @@ func (s *Server) routeLogin() {
 		v.answer(w, v.Me())
 	})
 	s.Routes.HandleFunc("GET "+credentials.LoginPath, s.offerLogin)
-	s.Routes.Handle("POST "+credentials.LoginPath, s.Relay(http.HandlerFunc(s.login)))
+	s.Routes.Handle("POST "+credentials.LoginPath, s.Relayable(http.HandlerFunc(s.login)))
 	s.Routes.Handle("POST "+LogoutPath, s.Relayable(http.HandlerFunc(s.logout)))
 }
 
@@ -103,6 +103,9 @@ func (s *Server) IssueCode(r *http.Request, v Visitor, challenge string) (code s
 }
 
 func (s *Server) login(w http.ResponseWriter, r *http.Request) {
+	if s.PassOn(w, r, func(v Visitor) { v.answer(w, nil) }) {
+		return
+	}
 	var asked Exchange
 	var record signin.Record
 	if json.NewDecoder(r.Body).Decode(&asked) == nil && signin.KindOf(asked.Code) == signin.Code {

@@ -12,22 +12,10 @@ import (
 	"github.com/unstick-dev/unstick/internal/bus/relay"
 )
 
-// Relay has a route served by a process whose NATS account may make changes. On a guest account it passes the whole
-// request to a process with the actions role, which must have the same route. Elsewhere it calls the handler.
+// Relayable marks a handler that may call PassOn. The actions role must have the same route.
 //
 // Give the result to Routes.Handle as it is, with Admit and any other wrapper inside it: that is how the actions
 // role knows which routes may be relayed. A request has at most 256 KiB, and an answer just under 1 MB.
-func (s *Server) Relay(handler http.Handler) http.Handler {
-	return s.Relayable(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if passed, failure := s.PassOn(w, r); failure != nil {
-			http.Error(w, failure.Why, failure.Status)
-		} else if !passed {
-			handler.ServeHTTP(w, r)
-		}
-	}))
-}
-
-// Relayable is Relay for a handler that decides for itself when to call PassOn.
 func (s *Server) Relayable(handler http.Handler) http.Handler { return relayable{handler} }
 
 type relayable struct{ handler http.Handler }
@@ -59,13 +47,16 @@ func (h relayable) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // PassOn has the actions role answer a request to a Relayable route, if this process is on a guest account.
-// After a failure nothing has been written.
-func (s *Server) PassOn(w http.ResponseWriter, r *http.Request) (passed bool, failure *relay.Failure) {
+// If that fails, nothing has been written, and refuse is told why. Either way, the caller is then done with the request.
+func (s *Server) PassOn(w http.ResponseWriter, r *http.Request, refuse func(Visitor)) (done bool) {
 	if s.Bus == nil || !s.Bus.Guest() {
-		return false, nil
+		return false
 	}
 	body, _ := r.Context().Value(keptBody{}).([]byte)
-	return true, relay.Ask(s.Bus, w, r, body)
+	if failure := relay.Ask(s.Bus, w, r, body); failure != nil {
+		refuse(Visitor{Status: failure.Status, Why: failure.Why})
+	}
+	return true
 }
 
 // ServeGuests does for processes on guest accounts what they may not, until the context ends. Call it once all routes are added.

@@ -61,13 +61,8 @@ func (s *Server) operate(o Operation) http.Handler {
 		if o.Effect == Changes {
 			defer s.changes.Add(1)
 		}
-		if o.relayed() {
-			if passed, failure := s.PassOn(w, r); failure != nil {
-				problem(failure.Status, failure.Why).write(w)
-				return
-			} else if passed {
-				return
-			}
+		if o.relayed() && s.PassOn(w, r, func(v Visitor) { problem(v.Status, v.Why).write(w) }) {
+			return
 		}
 		if o.Effect == Searches && !s.maySearch(r.Context()) {
 			header.Set("Retry-After", "2")

@@ -108,14 +108,12 @@ func (s *Server) EndSession(w http.ResponseWriter, r *http.Request) (answered bo
 	return s.end(w, r, access.cookie(r, sessionCookie))
 }
 
-func (s *Server) end(w http.ResponseWriter, r *http.Request, secret string) (answered bool, _ Visitor) {
+func (s *Server) end(w http.ResponseWriter, r *http.Request, secret string) (answered bool, refusal Visitor) {
 	switch signin.KindOf(secret) {
 	case signin.Named:
 		s.signIns.Forget(secret)
-		if passed, failure := s.PassOn(w, r); failure != nil {
-			return false, Visitor{Status: failure.Status, Why: failure.Why}
-		} else if passed {
-			return true, Visitor{}
+		if s.PassOn(w, r, func(v Visitor) { refusal = v }) {
+			return refusal.Status == 0, refusal
 		}
 		fallthrough
 	case signin.Shared:

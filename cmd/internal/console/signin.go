@@ -30,12 +30,10 @@ func MountSignIn(base *api.Server) {
 
 const startPath = "/sign-in/start"
 
-// elsewhere is Relay with a page for its failure.
+// elsewhere has the actions role serve a handler if this process may not, with a page for a failure to reach it.
 func (s *server) elsewhere(handler http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if passed, failure := s.PassOn(w, r); failure != nil {
-			s.offer(w, r, api.Visitor{Status: failure.Status, Why: failure.Why}, s.ways(r.FormValue("next")))
-		} else if !passed {
+		if !s.PassOn(w, r, func(v api.Visitor) { s.offer(w, r, v, s.ways(r.FormValue("next"))) }) {
 			handler(w, r)
 		}
 	}
