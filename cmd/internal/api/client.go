@@ -121,7 +121,8 @@ func (c Client) TestRoutes(ctx context.Context, q service.RouteQuestion) (schema
 	return call(ctx, c, compareRoutesRoute, &q)
 }
 
-// Audit gives an event once, even if it was on two pages.
+// Audit gives an event once, even if it was stored twice. Pages never overlap, but the server would have to read the
+// whole trail before each to know that one of its events is a second copy.
 func (c Client) Audit(ctx context.Context, q service.AuditFilter) (service.AuditPage, error) {
 	page, err := list(ctx, c, listAuditRoute, &q, &q.Paging, func(p *service.AuditPage) (*[]schemas.AuditEvent, *service.Paged) { return &p.Events, &p.Paged })
 	seen := map[[2]string]int{}

@@ -91,6 +91,14 @@ func TestALongTrailIsReadWholeOrFromATime(t *testing.T) {
 		w.clock.Step(time.Hour)
 		w.must(approvals.Note(t.Context(), "prod", schemas.AuditEvent{Type: schemas.EventClusterRemoved, ID: fmt.Sprint(i), Time: w.clock.Now()}))
 	}
+	// Without its header, NATS stores the first again, as it does any repeat that comes late.
+	first := got(got(w.Bus.JetStream().Stream(t.Context(), bus.AuditStream))(t).GetMsg(t.Context(), 1))(t)
+	got(w.Bus.JetStream().Publish(t.Context(), first.Subject, first.Data))(t)
+	// The pages meet without overlapping. Only that copy is a repeat, which the client drops below.
+	one := got(w.overHTTPAs("shared").Audit(t.Context(), service.AuditFilter{Paging: service.Paging{Limit: service.MaxLimit}}))(t)
+	two := got(w.overHTTPAs("shared").Audit(t.Context(), service.AuditFilter{Paging: service.Paging{Limit: 20, Cursor: one.Next}}))(t)
+	w.equal([]any{one.Events[service.MaxLimit-1].ID, two.Events[0].ID, two.Events[10].ID, len(two.Events)}, []any{service.MaxLimit - 1, service.MaxLimit, 0, 11})
+
 	for since, want := range map[schemas.Duration]int{0: events, 100 * hour: 101, 1000 * hour: events} {
 		page := got(w.overHTTPAs("shared").Audit(t.Context(), service.AuditFilter{Since: service.Lookback{Duration: since}}))(t)
 		w.equal([]any{len(page.Events), page.Events[want-1].ID, page.Next}, []any{want, events - 1, ""})
