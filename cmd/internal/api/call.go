@@ -67,8 +67,10 @@ func call[Q, A any](ctx context.Context, c Client, at route[Q, A], request *Q) (
 
 func (c Client) newRequest(ctx context.Context, route string, request any) (r *http.Request, err error) {
 	// It then reads as it does on the bus.
-	if checked, has := request.(interface{ Check() error }); has && checked.Check() != nil {
-		return nil, checked.Check()
+	if checked, has := request.(interface{ Check() error }); has {
+		if err := checked.Check(); err != nil {
+			return nil, err
+		}
 	}
 	method, target, _ := strings.Cut(route, " ")
 	var content []byte

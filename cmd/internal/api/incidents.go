@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -18,16 +19,19 @@ import (
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// asksForPage reports whether a query names a filter, or misspells one. The report ignores any other, such as one that defeats a cache.
-func asksForPage(query url.Values) bool {
-	var known []string
+var incidentFilters = sync.OnceValue(func() (names []string) {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[service.IncidentFilter]()) {
 		if name := field.Tag.Get("query"); name != "" {
-			known = append(known, name)
+			names = append(names, name)
 		}
 	}
+	return names
+})
+
+// asksForPage reports whether a query names a filter, or misspells one. The report ignores any other, such as one that defeats a cache.
+func asksForPage(query url.Values) bool {
 	for name := range query {
-		if slices.Contains(known, name) || text.Closest(text.Clip(name, 64), known) != "" {
+		if slices.Contains(incidentFilters(), name) || text.Closest(text.Clip(name, 64), incidentFilters()) != "" {
 			return true
 		}
 	}
