@@ -1,8 +1,11 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/unstick-dev/unstick/actions/remediation/internal/cluster"
 	"github.com/unstick-dev/unstick/actions/remediation/internal/policy"
@@ -58,12 +61,7 @@ func workloadOf(lineage []*inspect.Object) *inspect.Object {
 		if len(references) == 0 {
 			break
 		}
-		controller := references[0]
-		for _, reference := range references {
-			if reference.Controller != nil && *reference.Controller {
-				controller = reference
-			}
-		}
+		controller := cmp.Or(metav1.GetControllerOf(workload), &references[0])
 		n := slices.IndexFunc(lineage, func(o *inspect.Object) bool { return o.GetUID() == controller.UID })
 		if n < 0 || lineage[n].GetNamespace() == "" || !custom && kinds.Custom(inspect.Kind(lineage[n])) {
 			break
