@@ -85,8 +85,8 @@ func (s Service) selectIncidents(ctx context.Context, filter service.IncidentFil
 	if err != nil {
 		return nil, end, err
 	}
-	hasTeam := slices.ContainsFunc(all.briefs, func(b *service.Brief) bool { return slices.Contains(b.Teams, filter.Team) })
-	hasRule := slices.ContainsFunc(all.briefs, func(b *service.Brief) bool { return slices.Contains(b.Rules, filter.Rule) })
+	hasTeam := filter.Team != "" && slices.ContainsFunc(all.briefs, func(b *service.Brief) bool { return slices.Contains(b.Teams, filter.Team) })
+	hasRule := filter.Rule != "" && slices.ContainsFunc(all.briefs, func(b *service.Brief) bool { return slices.Contains(b.Rules, filter.Rule) })
 	if err := cmp.Or(s.checkTeam(ctx, filter.Team, hasTeam), s.checkRule(ctx, filter.Rule, hasRule)); err != nil {
 		return nil, end, err
 	}
