@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
@@ -14,9 +13,9 @@ import (
 
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
 
 	"github.com/unstick-dev/unstick/cmd/internal/onnode"
+	"github.com/unstick-dev/unstick/cmd/internal/stdio"
 )
 
 func main() {
@@ -27,17 +26,13 @@ func main() {
 }
 
 func run() (err error) {
-	options, level := onnode.Options(pflag.CommandLine), slog.LevelInfo
-	pflag.TextVar(&level, "log-level", level, "least `level` to log: debug, info, warn or error")
-	format := pflag.String("log-format", "text", "text or json")
+	options := onnode.Options(pflag.CommandLine)
+	var log stdio.LogFlags
+	log.Add(pflag.CommandLine, true)
 	if pflag.Parse(); !slices.Equal(pflag.Args(), []string{"agent"}) || options.Node == "" {
 		return errors.New("this program only runs as: agent --node NAME")
 	}
-	options.Log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
-	if *format == "json" {
-		options.Log = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
-	}
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	options.Log = log.Logger(os.Stderr)
 	if options.Kubernetes, err = rest.InClusterConfig(); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"net/url"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // mirror holds the objects of one resource that concern this node.
@@ -42,18 +44,16 @@ var errExpired = errors.New("the watch has expired")
 
 // follow lists and watches until the context ends.
 func (m *mirror[T]) follow(ctx context.Context, troubles *troubles, listed, changed func()) {
-	// The pauses are random, so that thousands of agents do not come back to an API server together.
-	pause := func(most time.Duration) bool {
-		timer := time.NewTimer(most/2 + rand.N(most/2))
-		defer timer.Stop()
+	// The pauses grow from 1 to 30 seconds at most. They are random, so that thousands of agents do not come back to an API server together.
+	first := wait.Backoff{Duration: time.Second / 2, Factor: 2, Jitter: 1, Steps: math.MaxInt, Cap: 15 * time.Second}
+	backoff := first
+	pause := func() {
 		select {
 		case <-ctx.Done():
-			return false
-		case <-timer.C:
-			return true
+		case <-time.After(backoff.Step()):
 		}
 	}
-	for wait := time.Second; ; wait = min(2*wait, 30*time.Second) {
+	for ; ctx.Err() == nil; pause() {
 		version, err := m.list(ctx)
 		if err == nil {
 			listed()
@@ -61,15 +61,12 @@ func (m *mirror[T]) follow(ctx context.Context, troubles *troubles, listed, chan
 		for err == nil {
 			if version, err = m.watch(ctx, version, changed); err == nil {
 				troubles.note("cannot follow "+m.path, nil)
-				wait = time.Second
-				pause(wait)
+				backoff = first
+				pause()
 			}
 		}
 		if ctx.Err() == nil && !errors.Is(err, errExpired) && !apierrors.IsTooManyRequests(err) {
 			troubles.note("cannot follow "+m.path, explain(err))
-		}
-		if !pause(wait) {
-			return
 		}
 	}
 }

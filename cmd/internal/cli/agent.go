@@ -7,13 +7,14 @@ import (
 
 	"github.com/unstick-dev/unstick/cmd/internal/kubeconfig"
 	"github.com/unstick-dev/unstick/cmd/internal/onnode"
+	"github.com/unstick-dev/unstick/cmd/internal/stdio"
 	"github.com/unstick-dev/unstick/collector/agent"
 )
 
 func agentCommand(ownsProcess bool) *cobra.Command {
 	var options *agent.Options
 	cluster := kubeconfig.Target{UserAgent: "unstick-agent/" + buildVersion()}
-	var log logFlags
+	var log stdio.LogFlags
 	cmd := &cobra.Command{
 		Use:   "agent --node NAME",
 		Short: "Report what only a node knows, and carry out its orders",
@@ -31,12 +32,12 @@ It carries out the node's NodeActions only for the actions under --allow. It run
 			if options.Kubernetes, _, err = cluster.Connect(); err != nil {
 				return err
 			}
-			options.Log = log.logger(cmd.ErrOrStderr())
+			options.Log = log.Logger(cmd.ErrOrStderr())
 			return onnode.Run(cmd.Context(), *options, ownsProcess)
 		},
 	}
 	options = onnode.Options(cmd.Flags())
 	cmd.Flags().StringVar(&cluster.Path, "kubeconfig", "", "kubeconfig `file` (default: as kubectl, or the pod's service account)")
-	log.add(cmd, ownsProcess)
+	log.Add(cmd.Flags(), ownsProcess)
 	return cmd
 }

@@ -5,34 +5,19 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"log/slog"
 
 	"github.com/spf13/cobra"
-	"k8s.io/klog/v2"
 
 	"fmt"
 
+	"github.com/unstick-dev/unstick/cmd/internal/stdio"
 	"github.com/unstick-dev/unstick/cmd/internal/terminal"
 	"github.com/unstick-dev/unstick/internal/bus/incidents"
 )
 
-// format is the value of -o and --log-format.
-type format string
+type format = stdio.Format
 
-const (
-	formatText format = "text"
-	formatJSON format = "json"
-)
-
-func (f *format) String() string { return string(*f) }
-func (*format) Type() string     { return "text|json" }
-
-func (f *format) Set(value string) error {
-	if *f = format(value); *f != formatText && *f != formatJSON {
-		return errors.New("use text or json")
-	}
-	return nil
-}
+const formatText, formatJSON = stdio.Text, stdio.JSON
 
 func outputFlag(cmd *cobra.Command) *format {
 	output := formatText
@@ -51,32 +36,6 @@ func write[T any](cmd *cobra.Command, output format, result T, asText func(*term
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return errors.Join(encoder.Encode(result), buffered.Flush())
-}
-
-// logFlags configure the log on stderr.
-type logFlags struct {
-	level  slog.Level
-	format format
-	// ownsProcess lets the debug level take in client-go's log, of which a process has one.
-	ownsProcess bool
-}
-
-func (f *logFlags) add(cmd *cobra.Command, ownsProcess bool) {
-	f.format, f.ownsProcess = formatText, ownsProcess
-	cmd.Flags().TextVar(&f.level, "log-level", slog.LevelInfo, "least `level` to log: debug, info, warn or error")
-	cmd.Flags().Var(&f.format, "log-format", "log format")
-}
-
-func (f *logFlags) logger(to io.Writer) *slog.Logger {
-	options := &slog.HandlerOptions{Level: f.level}
-	log := slog.New(slog.NewTextHandler(to, options))
-	if f.format == formatJSON {
-		log = slog.New(slog.NewJSONHandler(to, options))
-	}
-	if f.ownsProcess && f.level <= slog.LevelDebug {
-		klog.SetSlogLogger(log)
-	}
-	return log
 }
 
 // eventPrinter writes incident events as text, or as CloudEvents, one JSON line each.

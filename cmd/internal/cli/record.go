@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/unstick-dev/unstick/cmd/internal/stdio"
 	"github.com/unstick-dev/unstick/collector"
 	"github.com/unstick-dev/unstick/internal/config"
 	"github.com/unstick-dev/unstick/internal/history"
@@ -20,7 +21,7 @@ import (
 type recordFlags struct {
 	rules    ruleFlags
 	cluster  clusterFlags
-	log      logFlags
+	log      stdio.LogFlags
 	file     string
 	duration durationFlag
 }
@@ -42,7 +43,7 @@ It records the cluster's Rule resources, and the kinds that they and the other r
 	cmd.Flags().Var(&flags.duration, "duration", "stop after this long; 0s is at Ctrl-C")
 	flags.rules.add(cmd)
 	flags.cluster.add(cmd)
-	flags.log.add(cmd, ownsProcess)
+	flags.log.Add(cmd.Flags(), ownsProcess)
 	return cmd
 }
 
@@ -58,7 +59,7 @@ func (f *recordFlags) record(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	options.Log = f.log.logger(cmd.ErrOrStderr())
+	options.Log = f.log.Logger(cmd.ErrOrStderr())
 	ctx := cmd.Context()
 	source, err := collector.New(ctx, options)
 	if err != nil {

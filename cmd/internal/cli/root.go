@@ -15,7 +15,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"k8s.io/klog/v2"
 
 	"github.com/unstick-dev/unstick/cmd/internal/heap"
 	"github.com/unstick-dev/unstick/internal/bus"
@@ -118,9 +117,6 @@ func group(use, short string, members ...*cobra.Command) *cobra.Command {
 	cmd.AddCommand(members...)
 	return cmd
 }
-
-// client-go's own log is dropped. What matters in it comes back as an error, and is reported once with its cure.
-func init() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) }
 
 // Main is Run for a program that has its process to itself.
 func Main() int {

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/unstick-dev/unstick/cmd/internal/server"
+	"github.com/unstick-dev/unstick/cmd/internal/stdio"
 )
 
 const defaultListen = "127.0.0.1:8080"
@@ -13,7 +14,7 @@ type runFlags struct {
 	rules   ruleFlags
 	cluster clusterFlags
 	bus     busFlags
-	log     logFlags
+	log     stdio.LogFlags
 	output  *format
 }
 
@@ -46,7 +47,7 @@ the same roles run as separate processes, any number of each.`,
 	flags.cluster.add(cmd)
 	flags.bus.add(cmd)
 	flags.bus.access.storage.add(cmd, "nats-storage", "disk `size` that all streams share, such as 20Gi; 7Gi at first")
-	flags.log.add(cmd, ownsProcess)
+	flags.log.Add(cmd.Flags(), ownsProcess)
 	flags.output = outputFlag(cmd)
 	return cmd
 }
@@ -54,7 +55,7 @@ the same roles run as separate processes, any number of each.`,
 func run(cmd *cobra.Command, flags runFlags, ownsProcess bool) (err error) {
 	options := flags.Options
 	options.Version, options.Cluster, options.ConfigFile = buildVersion(), flags.cluster.Target, flags.rules.config
-	options.Log, options.Print = flags.log.logger(cmd.ErrOrStderr()), eventPrinter(cmd.OutOrStdout(), *flags.output)
+	options.Log, options.Print = flags.log.Logger(cmd.ErrOrStderr()), eventPrinter(cmd.OutOrStdout(), *flags.output)
 	if options.OpenBus = flags.bus.open; flags.bus.external() == "" {
 		options.DataDir = flags.bus.dataDir
 	}
