@@ -30,6 +30,8 @@ type NodeActionSpec struct {
 	ExpiresAt time.Time `json:"expiresAt"`
 	// Pods are those whose containers kill-container ends. Each must be past its deletion deadline, or gone.
 	Pods []PodName `json:"pods,omitempty" jsonschema:"maxItems=30"`
+	// NodesRestarting has the agent refuse a restart while so many other nodes have begun one and not come back. Without it there is no limit.
+	NodesRestarting int `json:"nodesRestarting,omitempty"`
 	// Proposal is the id of the one that it carries out.
 	Proposal string `json:"proposal,omitempty" jsonschema:"maxLength=64"`
 }

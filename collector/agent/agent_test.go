@@ -291,6 +291,40 @@ func TestAnOrderThatDoesNotFitDoesNothing(t *testing.T) {
 	r.expect(status.Phase == "" && r.signals == nil, status)
 }
 
+// The other node's order appears at the last moment at which its agent could miss this one's claim.
+func TestRestartsThatAreOrderedTogetherKeepToTheLimit(t *testing.T) {
+	started := schemas.NodeActionStatus{Phase: schemas.OrderStarted}
+	for name, c := range map[string]struct {
+		limit   int
+		other   schemas.NodeActionStatus
+		refused string
+	}{
+		"begun":       {1, started, "node n2 has begun restart-runtime"},
+		"not back":    {1, schemas.NodeActionStatus{Phase: schemas.OrderDone}, "node n2 has begun"},
+		"unreadable":  {2, started, "cannot be counted"},
+		"not begun":   {1, schemas.NodeActionStatus{}, ""},
+		"refused":     {1, schemas.NodeActionStatus{Phase: schemas.OrderRefused}, ""},
+		"back":        {1, schemas.NodeActionStatus{Phase: schemas.OrderDone, Recovered: true}, ""},
+		"room to two": {2, started, ""},
+		"no limit":    {0, started, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, schemas.RestartKubelet)
+			r.onClaim = func() {
+				r.orders["other"] = schemas.NodeAction{
+					Spec: schemas.NodeActionSpec{Action: schemas.RestartRuntime, NodeName: "n2", ExpiresAt: r.clock.Now().Add(time.Minute)}, Status: c.other,
+				}
+				if name == "unreadable" {
+					r.refused = ordersPath
+				}
+			}
+			status := r.order("o", schemas.RestartKubelet, func(o *schemas.NodeAction) { o.Spec.NodesRestarting = c.limit })
+			acts := c.refused == ""
+			r.expect((r.signals != nil) == acts && (status.Phase == schemas.OrderRefused) != acts && strings.Contains(status.Message, c.refused), status)
+		})
+	}
+}
+
 func TestAKubeletInsideK3sIsRefusedBeforehand(t *testing.T) {
 	r := newRig(t, schemas.RestartKubelet, schemas.RestartRuntime)
 	r.process(kubeletPID, 2, "S", "k3s-server")

@@ -62,6 +62,8 @@ type rig struct {
 	signals    []string
 	// unkillable processes outlive any signal.
 	unkillable map[int]bool
+	// onClaim is called, with the lock held, as an order is stored as started.
+	onClaim func()
 }
 
 func (r *rig) must(err error) {
@@ -286,7 +288,9 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		o := r.orders[path.Base(path.Dir(place))]
 		o.Status = schemas.NodeActionStatus{}
 		patchInto(&o.Status)
-		r.orders[o.Metadata.Name] = o
+		if r.orders[o.Metadata.Name] = o; o.Status.Phase == schemas.OrderStarted && r.onClaim != nil {
+			r.onClaim()
+		}
 	}
 	_ = json.NewEncoder(w).Encode(map[string]any{"items": items})
 }

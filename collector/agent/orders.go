@@ -85,9 +85,10 @@ func (a *Agent) begin(ctx context.Context, order schemas.NodeAction, p *progress
 	if err := a.api.replaceStatus(ctx, statusPath(order), order.Metadata.ResourceVersion, claim); err != nil {
 		return false, err
 	}
-	// The answer has set the clock, which stands still while a machine is suspended.
-	if p.status, p.told = claim, claim; a.misfit(order, seen) != "" {
-		p.end(schemas.OrderRefused, a.misfit(order, seen))
+	p.status, p.told = claim, claim
+	// The answers have set the clock, which stands still while a machine is suspended, so the order may have expired after all.
+	if why := cmp.Or(a.overLimit(ctx, order), a.misfit(order, seen)); why != "" {
+		p.end(schemas.OrderRefused, why)
 		return false, nil
 	}
 	if !a.record(order, p) {
@@ -95,6 +96,28 @@ func (a *Agent) begin(ctx context.Context, order schemas.NodeAction, p *progress
 		return false, nil
 	}
 	return true, nil
+}
+
+// overLimit says why a restart that has been claimed would be one too many, or gives "".
+// Each agent stores its claim and then reads the others' from etcd, so of two that begin together at least one sees the other.
+func (a *Agent) overLimit(ctx context.Context, order schemas.NodeAction) string {
+	if order.Spec.NodesRestarting <= 0 {
+		return ""
+	}
+	var all struct{ Items []schemas.NodeAction }
+	if err := a.api.do(ctx, request{path: ordersPath}, &all); err != nil {
+		return "the restarts of other nodes cannot be counted: " + err.Error()
+	}
+	awaited := map[string]bool{}
+	for _, other := range all.Items {
+		if other.Spec.NodeName == a.options.Node || other.Status.Phase == "" || !other.AwaitsNode(a.api.now()) {
+			continue
+		}
+		if awaited[other.Spec.NodeName] = true; len(awaited) >= order.Spec.NodesRestarting {
+			return fmt.Sprintf("node %s has begun %s, and has not come back", other.Spec.NodeName, other.Spec.Action)
+		}
+	}
+	return ""
 }
 
 func statusPath(order schemas.NodeAction) string {

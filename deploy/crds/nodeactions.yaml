@@ -65,6 +65,10 @@ spec:
                   maxLength: 64
                   minLength: 1
                   type: string
+                nodesRestarting:
+                  description: NodesRestarting has the agent refuse a restart while so many
+                    other nodes have begun one and not come back. Without it there is no limit.
+                  type: integer
                 pods:
                   description: Pods are those whose containers kill-container ends. Each must
                     be past its deletion deadline, or gone.

@@ -74,5 +74,5 @@ func kill(ctx context.Context, s Subject) error {
 	if err != nil {
 		return err
 	}
-	return order(ctx, s, pods...)
+	return order(ctx, s, schemas.NodeActionSpec{Pods: pods})
 }

@@ -57,17 +57,17 @@ func willingAgent(ctx context.Context, s Subject) (*schemas.NodeReportStatus, er
 	return report, nil
 }
 
-func order(ctx context.Context, s Subject, pods ...schemas.PodName) error {
+// order takes the terms that are the action's own, and adds the rest.
+func order(ctx context.Context, s Subject, spec schemas.NodeActionSpec) error {
 	report, err := willingAgent(ctx, s)
 	if err != nil {
 		return err
 	}
+	spec.Action, spec.Proposal, spec.ExpiresAt = s.Proposal.Action, s.Proposal.ID, s.Now.Add(orderLife).UTC().Truncate(time.Second)
+	spec.NodeName, spec.NodeUID, spec.BootID = s.nodeName(), report.NodeUID, report.BootID
 	data, _ := json.Marshal(schemas.NodeAction{ // It holds only what JSON can.
 		APIVersion: schemas.APIVersion, Kind: "NodeAction", Metadata: schemas.OwnedByNode(OrderName(s.Proposal, s.Target), s.nodeName(), report.NodeUID),
-		Spec: schemas.NodeActionSpec{
-			Action: s.Proposal.Action, NodeName: s.nodeName(), NodeUID: report.NodeUID, BootID: report.BootID,
-			ExpiresAt: s.Now.Add(orderLife).UTC().Truncate(time.Second), Pods: pods, Proposal: s.Proposal.ID,
-		},
+		Spec: spec,
 	})
 	var object inspect.Object
 	if err := object.UnmarshalJSON(data); err != nil {
@@ -116,11 +116,12 @@ func restartOf(name, risk string, daemon func(*schemas.NodeReportStatus) schemas
 }
 
 // orderRestart counts once more, since the other guards and the intent take long enough for `unstick fix` or the remediator to get in first.
+// Two that count at the same moment both order, so the agents get the limit too.
 func orderRestart(ctx context.Context, s Subject) error {
 	if err := checkOtherRestarts(ctx, s); err != nil {
 		return err
 	}
-	return order(ctx, s)
+	return order(ctx, s, schemas.NodeActionSpec{NodesRestarting: s.NodesRestarting})
 }
 
 // checkOtherRestarts counts the orders in the cluster, so the limit holds across remediators, crashes and `unstick fix`.
