@@ -69,6 +69,7 @@ func TestOneNodeRestartsAtATimeAndSuccessIsItsPodsGoing(t *testing.T) {
 	w.proposal(1, schemas.ProposalConfirming)
 	order := inspect.As[schemas.NodeAction](w.get(orderOf(p)))
 	w.expect(order.Spec.NodeUID == node.UID && order.Spec.BootID == "boot" && order.Metadata.OwnerReferences[0].UID == node.UID, order)
+	w.expect(order.Spec.NodesRestarting == 1, order)
 	w.expect(order.Spec.ExpiresAt.Sub(w.clock.Now()) <= 2*time.Minute && len(w.changes()) == 1, w.changes())
 
 	w.patch(orderOf(p), `{status: {phase: done}}`, "status")
@@ -191,6 +192,30 @@ func TestAForceDeleteIsNoSuccessWhileTheContainerRuns(t *testing.T) {
 	w.expect(effects.Cleared == 1, effects)
 }
 
+func TestAForceDeleteSaysOfWhichPodsTheContainersGoOnRunning(t *testing.T) {
+	w, node := agentWorld(t, false, "")
+	runs, stopped := w.terminating("runs", "", ""), w.terminating("stopped", "", "")
+	w.reports(node, stillRuns(runs, ""))
+	warned := func() (pods []ref) {
+		asked := 0
+		w.must(w.fixer().Fix(w.ctx, incidentOf(finding(runs, "force-delete-pod"), finding(stopped, "force-delete-pod")), Dialogue{Ask: func(p schemas.Proposal) Answer {
+			for _, target := range p.Targets {
+				if asked++; strings.Contains(p.Risk, "will go on running") {
+					pods = append(pods, target.Object)
+				}
+			}
+			return Answer{}
+		}}))
+		w.expect(asked == 2, asked)
+		return pods
+	}
+	pods := warned()
+	w.expect(len(pods) == 1 && pods[0] == runs, pods)
+	w.step(schemas.AgentSilentAfter)
+	pods = warned()
+	w.expect(pods == nil, pods)
+}
+
 func TestNothingWiderIsOfferedWhileACureTakesEffect(t *testing.T) {
 	w, node := agentWorld(t, true, "")
 	pod := w.terminating("p", "", "")
@@ -222,27 +247,49 @@ func TestANodeCannotCallALivePodGone(t *testing.T) {
 	w.expect(len(told) == 0, told)
 }
 
+// Only a report that is seen to stand still counts as silence, so it does not matter whose clock is wrong.
 func TestAnAgentIsWatchedBeforeItIsCalledSilent(t *testing.T) {
-	for name, reports := range map[string]bool{"reporting": true, "silent": false} {
+	for name, c := range map[string]struct {
+		action string
+		// ours is how far our clock is ahead of the API server's.
+		ours    time.Duration
+		reports bool
+	}{
+		"ahead and reporting":     {"taint-out-of-service", time.Hour, true},
+		"ahead and silent":        {"taint-out-of-service", time.Hour, false},
+		"behind and reporting":    {"taint-out-of-service", -time.Hour, true},
+		"behind and silent":       {"taint-out-of-service", -time.Hour, false},
+		"just too far, for a pod": {"force-delete-pod", schemas.AgentSilentAfter, true},
+	} {
 		t.Run(name, func(t *testing.T) {
 			w, node := agentWorld(t, false, "")
-			// Our clock is an hour ahead of the API server's.
+			target := node
+			if c.action == "force-delete-pod" {
+				target = w.terminating("db-0", "labels: {statefulset.kubernetes.io/pod-name: db-0}", "")
+			}
 			report := func() {
 				w.patch(ref{APIVersion: schemas.APIVersion, Kind: "NodeReport", Name: node.Name},
-					fmt.Sprintf(`{status: {lastHeartbeatTime: %q}}`, w.clock.Now().Add(-time.Hour).Format(time.RFC3339)))
+					fmt.Sprintf(`{status: {lastHeartbeatTime: %q}}`, w.clock.Now().Add(-c.ours).Format(time.RFC3339)))
 			}
 			report()
 			var told []schemas.Proposal
-			dialogue := w.agreeing(&told)
+			fixer, dialogue := w.fixer(), w.agreeing(&told)
 			dialogue.Listen = func(wait time.Duration) {
 				w.expect(wait == schemas.AgentSilentAfter, wait)
-				if w.step(wait); reports {
+				if w.step(wait); c.reports {
 					report()
 				}
 			}
-			w.must(w.fixer().Fix(w.ctx, incidentOf(finding(node, "taint-out-of-service")), dialogue))
-			outcome := told[0].Outcomes[node.UID]
-			w.expect((outcome.Refusal == schemas.RefusedSecondWriter) == reports && (outcome.Result == schemas.ResultApplied) != reports, outcome)
+			fix := func() schemas.Outcome {
+				w.must(fixer.Fix(w.ctx, incidentOf(finding(target, c.action)), dialogue))
+				return told[len(told)-1].Outcomes[target.UID]
+			}
+			if c.ours < 0 {
+				w.expect(fix().Refusal == schemas.RefusedSecondWriter, told)
+				dialogue.Listen(schemas.AgentSilentAfter)
+			}
+			outcome := fix()
+			w.expect((outcome.Refusal == schemas.RefusedSecondWriter) == c.reports && (outcome.Result == schemas.ResultApplied) != c.reports, outcome)
 		})
 	}
 }

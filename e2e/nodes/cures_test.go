@@ -20,7 +20,7 @@ import (
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// Many nodes are down or restart at once. There is no hook. The last two entries and the rule are for the long run.
+// Many nodes are down or restart at once. There is no hook. The last two entries and the rules are for the long run.
 const manyCures = `
   remediation:
     confirmWithin: 3m
@@ -38,6 +38,17 @@ ruleFiles:
       when: object.metadata.name == "agent-unsupervised" && object.condition("Ready").status == "Unknown"
       summary: The machine is taken to be off
       remediations: [{action: taint-out-of-service}]
+  forceful.yaml: |
+    apiVersion: unstick.dev/v1
+    kind: Rule
+    metadata: {name: forceful}
+    spec:
+      match: {kinds: [Pod]}
+      when: object.metadata.namespace == "agent-forced" && has(object.metadata.deletionTimestamp)
+      since: object.metadata.deletionTimestamp
+      summary: The pod is to be forced
+      causedBy: [{rule: pod-terminating-kubelet}]
+      remediations: [{action: force-delete-pod}]
 `
 
 var agentPlays = map[string]func(*site, cluster){

@@ -83,14 +83,18 @@ func (s *site) offerNothingWithoutASupervisor(c cluster) {
 	p.awaitRefusal("taint-out-of-service", "still reports, so the machine is on")
 }
 
+// The built-in rule suggests only the kill. The rule forceful suggests the force delete.
 func (s *site) forceDeleteARunningPod(c cluster) {
 	const name, kill, force = "agent-forced", "kill-container on 1 target", "force-delete-pod on 1 target"
 	t, p := c.t, s.admit(c, name)
 	doomed, err := p.node.Find(nodelab.Containers(p.pod))
 	must(t, err)
 	p.freezeAndDelete(nodelab.Shim(p.pod))
-	p.awaitNamed("is frozen", schemas.KillContainer)
+	if root := p.awaitNamed("is frozen", schemas.KillContainer); len(root.Remediations) != 1 {
+		t.Errorf("the rule suggests %v", root.Remediations)
+	}
 	s.decide(t, name, kill, "Deny", func() bool { return len(s.replies(name, kill+" was denied")) > 0 })
+	s.awaitReply(t, name, "they will go on running")
 	s.approve(t, name, force)
 	c.awaitGone(p.pod)
 	p.awaitNamed("still run on node "+name+", although the pod is gone", schemas.KillContainer)

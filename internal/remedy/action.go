@@ -44,6 +44,8 @@ type Action struct {
 	Rollback func(context.Context, Subject) (*schemas.Rollback, error)
 	// Optional: a sentence that follows Risk for this request.
 	MoreRisk func(Request) string
+	// Optional: a sentence that goes ahead of Risk in a proposal, from what is seen of this target now.
+	Warning func(context.Context, Subject) string
 	// Optional: tells from an object that still exists whether an interrupted write has landed. Without it the outcome is unknown.
 	Done func(Subject) bool
 	// Optional: an object that is gone also shows that the write has landed.

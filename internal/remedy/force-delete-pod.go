@@ -2,8 +2,11 @@ package remedy
 
 import (
 	"context"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/unstick-dev/unstick/schemas"
 )
 
 var _ = register(Action{
@@ -18,6 +21,7 @@ var _ = register(Action{
 	Writers:  soleWriters,
 	Write:    forceDeletePod,
 	Command:  kubectl("delete", "--grace-period=0", "--force"),
+	Warning:  runsOn,
 	Done:     forced,
 	Removes:  true,
 })
@@ -25,6 +29,16 @@ var _ = register(Action{
 func forced(s Subject) bool {
 	grace := s.Object.GetDeletionGracePeriodSeconds()
 	return grace != nil && *grace == 0
+}
+
+// runsOn says nothing of a report that cannot be read, since Risk covers what is not known.
+func runsOn(ctx context.Context, s Subject) string {
+	report, _ := s.Cluster.Report(ctx, s.nodeName())
+	runs := func(pod schemas.PodRemains) bool { return pod.UID == string(s.Object.GetUID()) && len(pod.Running) > 0 }
+	if report == nil || !report.Fresh(s.Now) || !slices.ContainsFunc(report.Pods, runs) {
+		return ""
+	}
+	return "The node's agent sees the pod's containers run, and they will go on running."
 }
 
 func checkOverduePod(_ context.Context, s Subject) (string, error) {

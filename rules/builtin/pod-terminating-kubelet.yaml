@@ -10,6 +10,7 @@ spec:
     heads the incident.
 
     With the node agent, the finding names what holds the pod: the runtime, the kubelet, its shim, a process or a mount.
+    While the agent sees a container run, a force delete is suggested only for a stateless pod that the agent cannot cure.
   match:
     kinds: [Pod]
   use: [pod, agent]
@@ -28,7 +29,10 @@ spec:
     runtimeHangs: >
       !ownFault && !agent.kubeletFails && errors.exists(e, e.reason == "FailedKillPod" && e.message.contains("DeadlineExceeded"))
     # Killing helps where the kubelet has tried and failed, or waits for a hook.
-    unkilled: agent.remains.exists(p, p.running.size() > 0) && agent.blocked.size() == 0 && (runtimeFails || pod.hooked.size() > 0)
+    unkilled: agent.runs && agent.blocked.size() == 0 && (runtimeFails || pod.hooked.size() > 0)
+    kill: agent.canKill && !agent.runtimeFails && !agent.kubeletFails && (agent.shimFrozen || unkilled)
+    restartRuntime: agent.canRestartRuntime || runtimeHangs && "restart-runtime" in agent.report.actions
+    restartKubelet: agent.canRestartKubelet && kubeletSuspected
   when: pod.terminating && node != null && node.condition("Ready").status == "True"
   yieldsTo: [pod-terminating-finalizer]
   # A node that has just come back needs time to catch up.
@@ -80,23 +84,25 @@ spec:
       evidence: "{{ item.reason }}: {{ item.message }}"
     - when: pod.finalizers.size() > 0
       evidence: "It also has finalizers: {{ pod.finalizers.brief() }}"
-    - when: pod.finalizers.size() == 0
+    - when: pod.finalizers.size() == 0 && agent.runs
+      advice: "A force delete removes only the API object: the pod's containers go on running."
+    - when: pod.finalizers.size() == 0 && !agent.runs
       advice: "Force-delete only as a last resort: it removes the API object and stops nothing."
   causedBy:
     - {rule: node-kubelet-stalled, of: node}
     - {rule: node-pod-slots-exhausted, of: node}
   remediations:
     - action: kill-container
-      when: agent.canKill && !agent.runtimeFails && !agent.kubeletFails && (agent.shimFrozen || unkilled)
+      when: kill
     - action: restart-runtime
       target: node
-      when: agent.canRestartRuntime || runtimeHangs && "restart-runtime" in agent.report.actions
+      when: restartRuntime
     - action: restart-kubelet
       target: node
-      when: agent.canRestartKubelet && kubeletSuspected
+      when: restartKubelet
     - action: call-hook
       target: node
       when: kubeletSuspected
       with: {hook: restart-kubelet}
     - action: force-delete-pod
-      when: pod.finalizers.size() == 0 && !agent.restarting
+      when: pod.finalizers.size() == 0 && !agent.restarting && !(agent.runs && (kill || restartRuntime || restartKubelet || pod.stateful))

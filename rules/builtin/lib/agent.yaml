@@ -65,6 +65,8 @@ spec:
         last.pods.filter(p, p.shim.state == "frozen" || p.blocked.size() > 0 || p.mounts.exists(m, m.busy))
     # What is left of this pod, as a list of one entry or none.
     remains: report.pods.filter(p, p.uid == object.metadata.uid)
+    # A container of this pod is seen to run.
+    runs: remains.exists(p, p.running.size() > 0)
     # This pod's shim is frozen.
     shimFrozen: remains.exists(p, p.shim.state == "frozen")
     # This pod's processes in uninterruptible sleep.

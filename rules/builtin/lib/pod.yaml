@@ -16,6 +16,10 @@ spec:
     ready: object.condition("Ready")
     # Something other than a kubelet owns it, and would make another.
     controlled: object.metadata.ownerReferences.exists(owner, owner.kind != "Node")
+    # It belongs to a StatefulSet or has a claim, so a second copy could write the same data.
+    stateful: >
+      object.metadata.ownerReferences.exists(owner, owner.kind == "StatefulSet") ||
+      object.spec.volumes.exists(v, has(v.persistentVolumeClaim))
     # Its finalizers, but for the one that the Job controller removes once the pod is deleted.
     finalizers: object.metadata.finalizers.filter(name, name != "batch.kubernetes.io/job-tracking")
 

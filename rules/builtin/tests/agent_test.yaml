@@ -267,7 +267,7 @@ spec:
           remediations: [kill-container]
         - rule: pod-terminating-node-lost
           object: Pod/shop/a
-          remediations: [kill-container, force-delete-pod]
+          remediations: [kill-container]
 ---
 apiVersion: unstick.dev/v1
 kind: RuleTest
@@ -418,7 +418,7 @@ spec:
         - rule: pod-terminating-kubelet
           object: Pod/shop/a
           mentions: ['its shim on n1 is frozen', 'pid 83']
-          remediations: [kill-container, force-delete-pod]
+          remediations: [kill-container]
         - rule: pod-terminating-kubelet
           object: Pod/shop/b
           mentions: ['the mount of data/mount is busy', '/k/pods/b-1/volumes/csi/data/mount', 'backup (pid 7)']
@@ -501,7 +501,7 @@ spec:
     - expect:
         - rule: pod-terminating-kubelet
           object: Pod/shop/a
-          mentions: ['process db is in uninterruptible sleep', 'rpc_wait']
+          mentions: ['process db is in uninterruptible sleep', 'rpc_wait', 'containers go on running']
           remediations: [force-delete-pod]
 ---
 apiVersion: unstick.dev/v1
@@ -719,7 +719,7 @@ spec:
   steps:
     - expect:
         - {rule: node-kubelet-stalled, object: Node/n1, remediations: [cordon-node]}
-        - {rule: pod-terminating-kubelet, object: Pod/shop/a, remediations: [kill-container, restart-runtime, force-delete-pod]}
+        - {rule: pod-terminating-kubelet, object: Pod/shop/a, remediations: [kill-container, restart-runtime]}
         - {rule: pod-terminating-kubelet, object: Pod/shop/b, remediations: [force-delete-pod]}
 ---
 apiVersion: unstick.dev/v1
@@ -798,3 +798,159 @@ spec:
           object: Node/n1
           mentions: [has stopped reporting, 'When it last reported, its container runtime', XfsShutdown]
           remediations: [taint-out-of-service]
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: on a Ready node a force delete of a pod that runs gives way to a cure
+spec:
+  objects:
+    - kind: Node
+      metadata: {name: n1, uid: node-1, creationTimestamp: now-48h}
+      status:
+        nodeInfo: {bootID: boot-1}
+        conditions:
+          - {type: Ready, status: 'True', lastTransitionTime: now-20m}
+    - apiVersion: unstick.dev/v1
+      kind: NodeReport
+      metadata: {name: n1}
+      status:
+        nodeUID: node-1
+        bootID: boot-1
+        lastHeartbeatTime: now
+        kubelet: {state: frozen, since: now-20m}
+        runtime: {state: answers}
+        actions: [kill-container, restart-kubelet, restart-runtime]
+        pods:
+          - {namespace: shop, name: a, uid: a-1, sandbox: ready, running: [app]}
+    - kind: Pod
+      metadata: {name: a, namespace: shop, uid: a-1, deletionTimestamp: now-20m, deletionGracePeriodSeconds: 30}
+      spec: {nodeName: n1}
+  steps:
+    - expect:
+        - {rule: node-kubelet-stalled, object: Node/n1}
+        - rule: pod-terminating-kubelet
+          object: Pod/shop/a
+          mentions: [containers go on running]
+          remediations: [restart-kubelet, call-hook]
+    # The agent is allowed nothing.
+    - patch:
+        - apiVersion: unstick.dev/v1
+          kind: NodeReport
+          metadata: {name: n1}
+          status: {actions: []}
+      expect:
+        - {rule: node-kubelet-stalled, object: Node/n1}
+        - rule: pod-terminating-kubelet
+          object: Pod/shop/a
+          mentions: [containers go on running]
+          remediations: [call-hook, force-delete-pod]
+    # A second copy would write the same data.
+    - patch: [{kind: Pod, metadata: {name: a, namespace: shop}, spec: {volumes: [{name: d, persistentVolumeClaim: {claimName: d}}]}}]
+      expect:
+        - {rule: node-kubelet-stalled, object: Node/n1}
+        - rule: pod-terminating-kubelet
+          object: Pod/shop/a
+          mentions: [containers go on running]
+          remediations: [call-hook]
+    # Nothing of it runs.
+    - patch:
+        - apiVersion: unstick.dev/v1
+          kind: NodeReport
+          metadata: {name: n1}
+          status: {actions: [restart-kubelet], pods: [{uid: a-1, sandbox: ready}]}
+      expect:
+        - {rule: node-kubelet-stalled, object: Node/n1}
+        - rule: pod-terminating-kubelet
+          object: Pod/shop/a
+          mentions: [last resort]
+          remediations: [restart-kubelet, call-hook, force-delete-pod]
+---
+apiVersion: unstick.dev/v1
+kind: RuleTest
+metadata:
+  name: on a lost node a force delete of a pod that runs gives way only to the cure of a fault that is seen
+spec:
+  objects:
+    - kind: Node
+      metadata: {name: n1, uid: node-1, creationTimestamp: now-48h}
+      status:
+        nodeInfo: {bootID: boot-1}
+        conditions:
+          - {type: Ready, status: 'Unknown', lastTransitionTime: now-20m}
+    - apiVersion: unstick.dev/v1
+      kind: NodeReport
+      metadata: {name: n1}
+      status:
+        nodeUID: node-1
+        bootID: boot-1
+        lastHeartbeatTime: now
+        kubelet: {state: frozen, since: now-20m}
+        runtime: {state: answers}
+        actions: [kill-container, restart-kubelet, restart-runtime]
+        pods:
+          - {namespace: shop, name: a, uid: a-1, sandbox: ready, running: [app]}
+    - kind: Pod
+      metadata: {name: a, namespace: shop, uid: a-1, deletionTimestamp: now-20m, deletionGracePeriodSeconds: 30}
+      spec: {nodeName: n1}
+  steps:
+    - expect:
+        - {rule: node-not-ready, object: Node/n1}
+        - rule: pod-terminating-node-lost
+          object: Pod/shop/a
+          mentions: [containers go on running]
+          remediations: []
+    # The agent is allowed nothing.
+    - patch:
+        - apiVersion: unstick.dev/v1
+          kind: NodeReport
+          metadata: {name: n1}
+          status: {actions: []}
+      expect:
+        - {rule: node-not-ready, object: Node/n1}
+        - rule: pod-terminating-node-lost
+          object: Pod/shop/a
+          mentions: [containers go on running]
+          remediations: [force-delete-pod]
+    - patch:
+        - apiVersion: unstick.dev/v1
+          kind: NodeReport
+          metadata: {name: n1}
+          status: {actions: [restart-runtime], runtime: {state: frozen}}
+      expect:
+        - {rule: node-not-ready, object: Node/n1}
+        - rule: pod-terminating-node-lost
+          object: Pod/shop/a
+          mentions: [containers go on running]
+          remediations: []
+    # A restart is only a guess.
+    - patch:
+        - apiVersion: unstick.dev/v1
+          kind: NodeReport
+          metadata: {name: n1}
+          status: {actions: [restart-kubelet], kubelet: {state: answers}, runtime: {state: answers}}
+      expect:
+        - {rule: node-not-ready, object: Node/n1}
+        - rule: pod-terminating-node-lost
+          object: Pod/shop/a
+          mentions: [containers go on running]
+          remediations: [force-delete-pod]
+    - patch:
+        - apiVersion: unstick.dev/v1
+          kind: NodeReport
+          metadata: {name: n1}
+          status: {kubelet: {state: frozen}}
+      expect:
+        - {rule: node-not-ready, object: Node/n1}
+        - rule: pod-terminating-node-lost
+          object: Pod/shop/a
+          mentions: [containers go on running]
+          remediations: []
+    # The report is old.
+    - after: 150s
+      expect:
+        - {rule: node-not-ready, object: Node/n1}
+        - rule: pod-terminating-node-lost
+          object: Pod/shop/a
+          mentions: [If the machine is not coming back]
+          remediations: [force-delete-pod]

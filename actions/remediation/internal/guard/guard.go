@@ -63,6 +63,14 @@ func (g *Guard) Assess(ctx context.Context, reader *cluster.Reader, p *schemas.P
 	return a, asRefusal(g.assess(ctx, a))
 }
 
+// Warning is what the action has to say of this target beside its usual risk, or "".
+func (a *Assessment) Warning(ctx context.Context) string {
+	if a.action.Warning == nil {
+		return ""
+	}
+	return a.action.Warning(ctx, a.subject)
+}
+
 func asRefusal(err error) *schemas.Refusal {
 	if refusal, ok := errors.AsType[*schemas.Refusal](err); ok || err == nil {
 		return refusal

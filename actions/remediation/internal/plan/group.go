@@ -52,7 +52,7 @@ func (r *round) join(key string, first schemas.Proposal, target schemas.Target) 
 
 func (r *round) offer(draft schemas.Terms, grant *policy.Grant, target schemas.Target) {
 	draft.ExpiresAt, draft.DryRun = r.now.Add(r.Guard.Policy.Expiry), r.Guard.Policy.DryRun
-	key := fmt.Sprint(likeness(draft), target.Object.Kind, target.FromCluster, len(target.Budgets) > 0, len(target.Unread) > 0, slices.Index(r.Guard.Policy.Grants, grant))
+	key := fmt.Sprint(likeness(draft), draft.Risk, target.Object.Kind, target.FromCluster, len(target.Budgets) > 0, len(target.Unread) > 0, slices.Index(r.Guard.Policy.Grants, grant))
 	r.join(key, schemas.Proposal{Terms: draft, State: schemas.ProposalOpen}, target)
 }
 

@@ -4,6 +4,7 @@ package plan
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/unstick-dev/unstick/actions/remediation/internal/cluster"
@@ -173,7 +174,7 @@ func (r *round) consider(ctx context.Context, origin schemas.Target, s schemas.S
 		}
 	}
 	a.Target.Command = s.Command
-	draft.Risk, draft.SecondWriter, draft.Replaces = s.Risk, a.SecondWriter, past.replaces
+	draft.Risk, draft.SecondWriter, draft.Replaces = strings.TrimSpace(a.Warning(ctx)+" "+s.Risk), a.SecondWriter, past.replaces
 	draft.Approvals, draft.Approvers, draft.VerifiedOnly = grant.Approvals, grant.Approvers(draft.Team), grant.VerifiedOnly(draft.Team)
 	if a.SecondWriter || a.Target.NeedsPerson() || past.manual || reverts != "" || len(r.declined) > 0 {
 		draft.Approvals = max(draft.Approvals, 1)
