@@ -2,6 +2,7 @@
 //
 // Both are the object stream's CloudEvents, one to a line. A recording.started event opens each
 // part that starts from the whole cluster, so parts can follow one another whatever came between.
+// Only in NATS, a node agent's sign of life has a shorter line.
 package history
 
 import (

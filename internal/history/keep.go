@@ -41,7 +41,7 @@ func (k Keeper) Run(ctx context.Context, b *bus.Bus) {
 	b.Lead(ctx, bus.Leader{Name: bus.Key("history", k.Cluster), Patient: true, Work: func(ctx context.Context) error {
 		encoder, err := newEncoder()
 		for err == nil || errors.Is(err, errChainEnds) {
-			err = (&chain{Keeper: k, encoder: encoder, crowding: crowding}).write(ctx, b)
+			err = (&chain{Keeper: k, encoder: encoder, crowding: crowding, signs: signWriter{}}).write(ctx, b)
 		}
 		return err
 	}})
@@ -82,6 +82,7 @@ type chain struct {
 	writer   *ChainWriter
 	encoder  *zstd.Encoder
 	crowding *crowding
+	signs    signWriter
 
 	lines, compressed []byte
 	// changed says that lines holds more than heartbeats.
@@ -111,7 +112,7 @@ func (c *chain) write(ctx context.Context, b *bus.Bus) (err error) {
 		if stored.Subject == synced {
 			return c.beat(ctx, stored.Data)
 		}
-		err := c.add(ctx, stored.Data)
+		err := c.add(ctx, c.signs.shorten(stored.Data))
 		c.changed = true
 		return err
 	}, func() error { return c.endBase(ctx) })

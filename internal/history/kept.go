@@ -31,7 +31,7 @@ func Kept(b *bus.Bus, cluster string, since time.Time) Source {
 			return nil, err
 		}
 		defer decoder.Close()
-		k := &kept{cluster: cluster, decoder: decoder, each: each}
+		k := &kept{cluster: cluster, decoder: decoder, each: each, signs: signReader{}}
 		err = readChunks(ctx, b, cluster, since, k.chunk)
 		if k.faults == 0 {
 			return nil, err
@@ -45,6 +45,7 @@ type kept struct {
 	decoder *zstd.Decoder
 	each    func(Event) error
 	lines   []byte
+	signs   signReader
 	// broken holds from a corrupt chunk to the next base.
 	broken     bool
 	faults     int
@@ -60,10 +61,13 @@ func (k *kept) chunk(stored bus.Stored) (err error) {
 	number := 0
 	for line := range bytes.Lines(k.lines) {
 		number++
-		fault, err := give(line, &k.cluster, k.pass)
+		event, fault := k.signs.restore(line)
+		if fault == nil {
+			fault, err = give(event, &k.cluster, k.pass)
+		}
 		if err != nil {
 			return err
-		} else if fault != nil {
+		} else if fault != nil && !k.broken {
 			k.note(stored, number, fault)
 		}
 	}
@@ -71,7 +75,11 @@ func (k *kept) chunk(stored bus.Stored) (err error) {
 }
 
 func (k *kept) pass(event Event) error {
-	if k.broken = k.broken && event.Type != schemas.EventRecordingStarted; k.broken {
+	if event.Type == schemas.EventRecordingStarted {
+		k.broken = false
+		clear(k.signs)
+	}
+	if k.broken {
 		return nil
 	}
 	return k.each(event)
