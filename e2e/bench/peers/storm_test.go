@@ -3,12 +3,7 @@
 package peers
 
 import (
-	"io"
 	"math/rand/v2"
-	"net/http"
-	"regexp"
-	"slices"
-	"strconv"
 	"testing"
 	"time"
 
@@ -54,17 +49,6 @@ func BenchmarkEventStorm(b *testing.B) {
 	b.ReportMetric(process.PeakMiB(), "peak-MiB")
 }
 
-var objectsMetric = regexp.MustCompile(`(?m)^unstick_objects\{.*\} (\d+)$`)
-
 func objectsInView(t testing.TB, unstick *measure.Process) int {
-	address := unstick.Args[slices.Index(unstick.Args, "--listen")+1]
-	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address+"/metrics", nil))(t)
-	response, err := http.DefaultClient.Do(request)
-	check(t, err)
-	defer response.Body.Close()
-	found := objectsMetric.FindSubmatch(must(io.ReadAll(response.Body))(t))
-	if found == nil {
-		t.Fatal("the metrics lack unstick_objects")
-	}
-	return must(strconv.Atoi(string(found[1])))(t)
+	return int(scrape(t, unstick).sum(t, "unstick_objects{"))
 }
