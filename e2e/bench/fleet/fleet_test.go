@@ -116,13 +116,28 @@ func (f *fleet) measureIdle() {
 	for unit, count := range rates {
 		before[unit] = count()
 	}
-	<-time.After(*idleWindow)
+	f.b.ReportMetric(medianRate(rates["client-msgs/s"]), "usual-msgs/s")
 	for unit, count := range rates {
 		f.b.ReportMetric((count()-before[unit])/time.Since(began).Seconds(), unit)
 	}
 	f.b.ReportMetric(sum(f.workers, (*process).ResidentMiB), "workers-MiB")
 	f.b.ReportMetric(sum(f.nats, (*process).ResidentMiB)/3, "nats-MiB/server")
 	f.b.ReportMetric(f.front.ResidentMiB(), "front-MiB")
+}
+
+// medianRate watches a count through the idle window, one heartbeat at a time. It leaves out
+// the search for damage, which reads the header of every stored message from each server in one burst.
+func medianRate(count func() float64) float64 {
+	const heartbeat = 4 * time.Second
+	var rates []float64
+	for before := count(); len(rates) == 0 || len(rates) < int(*idleWindow/heartbeat); {
+		began := time.Now()
+		<-time.After(heartbeat)
+		after := count()
+		rates, before = append(rates, (after-before)/time.Since(began).Seconds()), after
+	}
+	slices.Sort(rates)
+	return rates[len(rates)/2]
 }
 
 func (f *fleet) streams() []server.StreamDetail {
