@@ -11,34 +11,47 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/nats-io/nats-server/v2/server"
 	core "k8s.io/api/core/v1"
 	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/unstick-dev/unstick/internal/bus"
 	"github.com/unstick-dev/unstick/internal/testkit/await"
 	"github.com/unstick-dev/unstick/internal/testkit/bustest"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
-// BenchmarkFirstList takes generated pods into NATS. The generator and the server run in this process, and count.
+// BenchmarkFirstList takes generated pods into NATS. The generator and the servers run in this process, and count.
 func BenchmarkFirstList(b *testing.B) {
-	for _, pods := range []int{30_000, 150_000} {
-		b.Run(strconv.Itoa(pods), func(b *testing.B) {
-			api := httptest.NewServer(podGenerator(pods))
+	plain := func(b *testing.B) *bus.Bus { return bustest.New(b) }
+	always := func(o *server.Options) { o.SyncAlways = true }
+	for _, c := range []struct {
+		name    string
+		pods    int
+		connect func(*testing.B) *bus.Bus
+	}{
+		{"30000", 30_000, plain},
+		{"150000", 150_000, plain},
+		{"30000-synced", 30_000, func(b *testing.B) *bus.Bus { return bustest.Start(b, always).Connect() }},
+		{"30000-synced-on-three", 30_000, func(b *testing.B) *bus.Bus { return bustest.StartCluster(b, always).Connect() }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			api := httptest.NewServer(podGenerator(c.pods))
 			defer api.Close()
 			for b.Loop() {
-				firstList(b, api.URL, pods)
+				b.StopTimer()
+				connection := c.connect(b)
+				b.StartTimer()
+				firstList(b, api.URL, c.pods, connection)
 			}
 		})
 	}
 }
 
-func firstList(b *testing.B, address string, pods int) {
-	server := bustest.Start(b)
-	defer server.Stop()
-	connection := server.Connect()
+func firstList(b *testing.B, address string, pods int, connection *bus.Bus) {
 	c := must(New(b.Context(), Options{Kubernetes: &rest.Config{Host: address}, Cluster: cluster, Needs: schemas.Needs{Kinds: []string{"Pod"}}}))(b)
 	ctx, stop := context.WithCancel(b.Context())
 	var running sync.WaitGroup
