@@ -69,7 +69,7 @@ type RoleMembers struct {
 	Viewer []string `json:"viewer,omitempty"`
 	// Responder may also read log tails, acknowledge, snooze, silence and pause.
 	Responder []string `json:"responder,omitempty"`
-	// Admin may also resume, retry deliveries and remove clusters.
+	// Admin may also resume, retry deliveries, remove clusters, and forget a role of the pipeline that is gone.
 	Admin []string `json:"admin,omitempty"`
 }
 

@@ -41,7 +41,7 @@ the same roles run as separate processes, any number of each.`,
 		},
 	}
 	cmd.Flags().StringSliceVar(&flags.Roles, "role", server.RoleNames, "the `roles` of this process")
-	cmd.Flags().StringVar(&flags.Listen, "listen", defaultListen, "`address` for the console, /healthz, /readyz, /metrics and /api/v1/incidents")
+	cmd.Flags().StringVar(&flags.Listen, "listen", defaultListen, "`address` for the console, the API, /healthz, /readyz and /metrics")
 	cmd.Flags().BoolVar(&flags.OnDemand, "on-demand", false, "the actions role is scaled to none while it has no work, so miss it only when work is overdue")
 	flags.rules.add(cmd)
 	flags.cluster.add(cmd)
