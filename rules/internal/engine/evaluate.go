@@ -43,7 +43,7 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn succ
 	sawReport := e.scope.SawReport
 	if w.standing = e.apply(w, result); w.finding != nil && w.standing != dismissed && result.failure == nil {
 		f := w.finding
-		e.grouping.setOnReport(f, w.standing == firing && sawReport || w.standing == unknown && (sawReport || f.onReport))
+		e.grouping.setOnReport(f, w.standing != cleared && sawReport || w.standing == unknown && f.onReport)
 	}
 	e.followRemains(w)
 	e.findAffected(w)

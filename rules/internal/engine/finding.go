@@ -153,7 +153,8 @@ func (g *grouping) setState(f *finding, state schemas.FindingState) {
 
 func (g *grouping) setOnReport(f *finding, onReport bool) {
 	if f.onReport != onReport {
-		f.onReport = onReport
+		// An incident is not clear while a member is on a report.
+		f.onReport, g.stale = onReport, g.stale || f.stopped()
 		g.reword(f)
 	}
 }

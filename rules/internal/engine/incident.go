@@ -89,7 +89,7 @@ func (e *Engine) seat(i *incident, members []*finding) {
 	changed, well := len(i.members) != len(members), true
 	i.members, i.roots = members, nil
 	for _, f := range members {
-		changed, well = changed || f.incident != i, well && f.stopped() && !f.ending.held
+		changed, well = changed || f.incident != i, well && f.stopped() && !f.ending.held && !f.onReport
 		if left := f.incident; left != nil && left != i {
 			left.deserted = true
 		}

@@ -109,16 +109,18 @@ func TestATroubleThatGoesWithItsReportHasNotRecovered(t *testing.T) {
 		then func(*world)
 		want schemas.Resolution
 	}{
-		"deleted":                   {remove, schemas.ResolvedRuleRemoved},
-		"deleted with no worker":    {func(w *world) { w.restart(ready) }, schemas.ResolvedRuleRemoved},
-		"silent":                    {silence, ""},
-		"silent with no worker":     {func(w *world) { w.restart(ready, report(w, "frozen", time.Hour)) }, ""},
-		"dated far ahead":           {func(w *world) { w.put(report(w, "frozen", -24*time.Hour)) }, ""},
-		"silent, then a new worker": {func(w *world) { silence(w); w.restart(ready, report(w, "frozen", time.Hour)) }, ""},
-		"silent, then deleted":      {func(w *world) { silence(w); remove(w) }, schemas.ResolvedRuleRemoved},
-		"silent, then well":         {func(w *world) { silence(w); answer(w) }, schemas.ResolvedRecovered},
-		"well, then deleted":        {func(w *world) { answer(w); remove(w) }, schemas.ResolvedRecovered},
-		"well, then deleted unseen": {func(w *world) { answer(w); w.restart(ready) }, schemas.ResolvedRecovered},
+		"deleted":                            {remove, schemas.ResolvedRuleRemoved},
+		"deleted with no worker":             {func(w *world) { w.restart(ready) }, schemas.ResolvedRuleRemoved},
+		"silent":                             {silence, ""},
+		"silent with no worker":              {func(w *world) { w.restart(ready, report(w, "frozen", time.Hour)) }, ""},
+		"dated far ahead":                    {func(w *world) { w.put(report(w, "frozen", -24*time.Hour)) }, ""},
+		"silent, then a new worker":          {func(w *world) { silence(w); w.restart(ready, report(w, "frozen", time.Hour)) }, ""},
+		"silent, then deleted":               {func(w *world) { silence(w); remove(w) }, schemas.ResolvedRuleRemoved},
+		"silent, then well":                  {func(w *world) { silence(w); answer(w) }, schemas.ResolvedRecovered},
+		"well, then deleted":                 {func(w *world) { answer(w); remove(w) }, schemas.ResolvedRecovered},
+		"well, then deleted unseen":          {func(w *world) { answer(w); w.restart(ready) }, schemas.ResolvedRecovered},
+		"deleted, then a new worker":         {func(w *world) { remove(w); w.run(0); w.restart(ready) }, schemas.ResolvedRuleRemoved},
+		"back and well, then deleted unseen": {func(w *world) { remove(w); w.run(0); answer(w); w.restart(ready) }, schemas.ResolvedRecovered},
 		"silent, then ignored": {func(w *world) {
 			silence(w)
 			w.put(strings.Replace(ready, "name: n1", "name: n1, annotations: {"+schemas.AnnotationIgnore+": frozen}", 1))
@@ -134,4 +136,44 @@ func TestATroubleThatGoesWithItsReportHasNotRecovered(t *testing.T) {
 			}
 		})
 	}
+}
+
+func runtimeReport(w *world, node, state string) string {
+	return fmt.Sprintf(`{apiVersion: unstick.dev/v1, kind: NodeReport, metadata: {name: %s},
+  status: {lastHeartbeatTime: %q, runtime: {state: %s, since: %[2]q}}}`, node, w.ago(0), state)
+}
+
+func TestARelapseThatGoesWithItsReportHasNotRecovered(t *testing.T) {
+	for _, restart := range []bool{false, true} {
+		w := newWorld(t, `failing: {match: {kinds: [Node]}, when: 'object.report().runtime.state in ["frozen", "down"]',
+  since: object.report().runtime.since, sinceIsProgress: true, for: 5m, summary: x}`)
+		ready, first := node("n1", "True", w.ago(time.Hour)), w.ago(time.Hour)
+		w.put(ready, strings.Replace(runtimeReport(w, "n1", "frozen"), fmt.Sprintf("since: %q", w.ago(0)), fmt.Sprintf("since: %q", first), 1))
+		w.pass(time.Minute, "#1 failing/n1")
+		last := runtimeReport(w, "n1", "down")
+		w.put(last)
+		if w.pass(0, "#1 failing/n1~"); restart {
+			w.restart(ready, last)
+		}
+		if w.run(time.Hour); w.last[1].Resolved() {
+			t.Fatalf("it ends as %q once the agent is silent", w.last[1].Reason)
+		}
+		w.put(runtimeReport(w, "n1", "answers"))
+		if w.run(time.Minute); w.last[1].Reason != schemas.ResolvedRecovered {
+			t.Errorf("an end that was seen is told as %q", w.told)
+		}
+	}
+}
+
+func TestOneNodesReportDoesNotSpeakForASilentOne(t *testing.T) {
+	w := newWorld(t, `frozen: {match: {kinds: [ReplicaSet]}, when: 'object.pods().exists(p, p.report().runtime.state == "frozen")', summary: x}`)
+	w.put(`{apiVersion: apps/v1, kind: ReplicaSet, metadata: {name: web, namespace: shop}}`)
+	for name, state := range map[string]string{"n1": "frozen", "n2": "answers"} {
+		w.put(node(name, "True", w.ago(time.Hour)), pod("on-"+name, name, "web", ""), runtimeReport(w, name, state))
+	}
+	w.pass(2*time.Minute, "#1 frozen/web")
+	w.put(runtimeReport(w, "n2", "answers"))
+	w.pass(2*time.Minute, "#1 frozen/web?")
+	w.put(runtimeReport(w, "n1", "answers"), runtimeReport(w, "n2", "answers"))
+	w.pass(time.Minute, "#1 recovered")
 }

@@ -35,6 +35,7 @@ func report(mustBeFresh bool) func(*record, string, *shape) ref.Val {
 		}
 		switch heard := status.Get("lastHeartbeatTime").Time(); {
 		case !mustBeFresh:
+			s.LastReport = true
 		case s.Now.Before(heard.Add(-schemas.AgentSilentAfter)):
 			// One that is dated far ahead would speak for its node long after the agent has gone.
 			s.WakeAt(heard.Add(-schemas.AgentSilentAfter))

@@ -42,6 +42,8 @@ type Scope struct {
 	Explaining bool
 	// SawReport is set once an agent's report has been read, OldReport once one was not fresh enough to be, and NoReport once a node had none.
 	SawReport, OldReport, NoReport bool
+	// LastReport is set once one has been read whatever its age.
+	LastReport bool
 
 	// packs may be nil, and guides remembers its answers.
 	packs    Packs
@@ -80,7 +82,8 @@ func (s *Scope) SetCluster(cluster Cluster) { s.cluster = read(s.pack(cluster), 
 // Restart forgets what has been read and spent.
 func (s *Scope) Restart(now time.Time) {
 	s.Reader.Reset()
-	s.Now, s.Wake, s.Cost, s.SawReport, s.OldReport, s.NoReport = now, time.Time{}, 0, false, false, false
+	s.Now, s.Wake, s.Cost = now, time.Time{}, 0
+	s.SawReport, s.OldReport, s.NoReport, s.LastReport = false, false, false, false
 }
 
 // Begin starts an evaluation.
