@@ -1,6 +1,7 @@
 package history
 
 import (
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -75,4 +76,31 @@ func TestASignOfLifeWithoutItsReportIsAFault(t *testing.T) {
 			t.Errorf("%s was taken", line)
 		}
 	}
+}
+
+// FuzzSigns puts any text where a report can have some, beside the keys that a sign of life changes.
+func FuzzSigns(f *testing.F) {
+	f.Add("a", "generation", "1,2}", "3", []byte(`["a","1","2","3","4"]`))
+	f.Add(`a"b`, `x"resourceVersion`, `"lastHeartbeatTime":`, `\`, []byte(`{"subject":"NodeReport.unstick.dev/a`))
+	f.Add("<a>", "lastHeartbeatTime", "\xff\n", "\u2028", []byte("["))
+	f.Fuzz(func(t *testing.T, name, key, one, other string, damaged []byte) {
+		writer, reader := signWriter{}, signReader{}
+		for i, report := range [][2]string{{name, one}, {name, one}, {name + `"`, one}, {name, other}, {name, other}, {name, one}} {
+			e := envelope(schemas.EventObjectUpdated, start.Add(time.Duration(i)*time.Minute))
+			e.Subject = schemas.NodeReportKind + "/" + report[0]
+			data, err := json.Marshal(map[string]any{
+				"metadata": map[string]any{"annotations": map[string]string{key: report[1]}, "generation": 5 * i, "name": report[0], "resourceVersion": fmt.Sprint(98 + i)},
+				"status":   map[string]any{"kubelet": map[string]string{"obstacle": one}, "lastHeartbeatTime": e.Time},
+			})
+			must(t, err)
+			event, err := e.Encode(data)
+			must(t, err)
+			line := appendLine(nil, writer.shorten(event))
+			if got, err := reader.restore(line); err != nil || string(got) != string(event)+"\n" {
+				t.Fatalf("%s\nis kept as %sand comes back as %s%v", event, line, got, err)
+			}
+		}
+		// It must not panic, and decode judges what it gives.
+		_, _ = reader.restore(damaged)
+	})
 }
