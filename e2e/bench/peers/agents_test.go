@@ -38,8 +38,8 @@ func BenchmarkSignsOfLife(b *testing.B) {
 	// The first minute creates the reports.
 	c.minuteOf(b, process, reports)
 	with := c.minuteOf(b, process, reports)
-	if with.evaluations-without.evaluations < agents/2 {
-		b.Fatalf("only %.0f evaluations, so the signs of life did not reach the rules", with.evaluations)
+	if more := with.evaluations - without.evaluations; more < 1.5*agents {
+		b.Fatalf("only %.0f more evaluations, so the signs of life did not wake two rules each", more)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric((with.cpu-without.cpu)*1e6/agents, "cpu-µs/sign")
@@ -99,6 +99,10 @@ func (c *cluster) prepareAgents(b *testing.B) (reports []*unstructured.Unstructu
 	for i := range agents {
 		node := must(c.node.copy(strings.NewReplacer(firstNode, fmt.Sprint("node-", i))))(b).(*core.Node)
 		node.UID, node.Status.NodeInfo.BootID = uuid.NewUUID(), newUID()
+		// A node that has been Ready for less than node-kubelet-stalled's wait would be spared that rule.
+		for n := range node.Status.Conditions {
+			node.Status.Conditions[n].LastTransitionTime = meta.NewTime(time.Now().Add(-time.Hour))
+		}
 		stored := batch{}
 		stored.add(c.node.folder, node)
 		check(b, c.Load(b.Context(), stored))

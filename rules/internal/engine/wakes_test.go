@@ -188,4 +188,8 @@ func TestAnAgentsSignOfLifeWakesOnlyTheRulesOfItsNode(t *testing.T) {
 	if slices.Sort(woken); !slices.Equal(woken, []string{"node-containers-orphaned 1", "node-kubelet-stalled 1"}) {
 		t.Errorf("it woke %q", woken)
 	}
+	w.put(node("n1", "True", w.ago(0)))
+	if before, after := beat(), beat(); after["node-kubelet-stalled"] != before["node-kubelet-stalled"] {
+		t.Error("it woke a rule whose wait cannot be over on a node that has just become Ready")
+	}
 }
