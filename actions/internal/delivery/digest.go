@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -109,7 +110,7 @@ func (l running) gatherDigest(ctx context.Context, f *facts, r *state.Record) er
 		return nil
 	}
 	summarise(&f.incident, members)
-	if content := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, f.incident.Title, f.incident.Findings))); content != r.Content {
+	if content := contentOf(f.incident); content != r.Content {
 		f.content = content
 		f.incident.Revision++
 	}
@@ -122,7 +123,7 @@ func summarise(digest *schemas.Incident, members []schemas.Incident) {
 	digest.Counts, digest.Findings = map[string]int{}, nil
 	for i, member := range members {
 		root := member.Findings[0]
-		root.Severity, root.Summary = member.Severity, member.Title
+		root.Severity, root.Summary, root.OnReport = member.Severity, member.Title, false
 		root.Labels = map[string]string{"incident": member.ID}
 		digest.Counts[root.Rule]++
 		digest.Since = instant.Earliest(digest.Since, member.Life().BeganAt)
@@ -131,4 +132,10 @@ func summarise(digest *schemas.Incident, members []schemas.Incident) {
 		}
 	}
 	digest.Namespaces, digest.Workloads = []schemas.Scope{}, []schemas.Scope{}
+}
+
+// contentOf changes when a digest says something else.
+func contentOf(digest schemas.Incident) string {
+	findings, _ := json.Marshal(digest.Findings) // They were read from JSON.
+	return fmt.Sprintf("%x", sha256.Sum256(append(findings, digest.Title...)))
 }

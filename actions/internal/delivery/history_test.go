@@ -38,3 +38,14 @@ func TestWhatIsKeptOfAnIncidentIsSmallAndStillTellsItsWorst(t *testing.T) {
 		t.Errorf("its ending reads %+v", view)
 	}
 }
+
+func TestADigestChangesOnlyWithWhatItSays(t *testing.T) {
+	content := func(waitsFor string, onReport bool) string {
+		var digest schemas.Incident
+		summarise(&digest, []schemas.Incident{{Findings: []schemas.Finding{{WaitsFor: &schemas.Cause{Rule: waitsFor}, OnReport: onReport}}}})
+		return contentOf(digest)
+	}
+	if first := content("a", false); first != content("a", true) || first == content("b", false) {
+		t.Error("its content does not follow its words")
+	}
+}
