@@ -96,21 +96,34 @@ func TestAStormBecomesADigestAndNothingIsLost(t *testing.T) {
 		t.Errorf("the digest is %q with %d", got.Title, got.Total)
 	}
 
+	// Reaches may have moved the clock past the digest's pause, so its update for one that leaves can come at any point.
+	left := count - limit
+	update := func(event schemas.Incident) {
+		if event.ID != digest || event.Total >= left {
+			t.Fatalf("%s was sent with %d, while the digest had %d", event.ID, event.Total, left)
+		}
+		left = event.Total
+	}
+	expectOpened := func(id string) {
+		for event := await.Next(t, id, h.events); event.Incident.ID != id || event.Type != schemas.EventIncidentOpened; event = await.Next(t, id, h.events) {
+			update(event.Incident)
+		}
+	}
 	worse := incidents[held[0].Incident]
 	worse.Severity = schemas.SeverityCritical
 	r.Publish(worse)
-	h.expect("opened " + worse.ID)
+	expectOpened(worse.ID)
 	if retried, err := r.Retry(service.DeliveryFilter{}); err != nil || len(retried) > 0 {
 		t.Fatalf("a plain retry released %d: %v", len(retried), err)
 	}
 	_, err := r.Retry(service.DeliveryFilter{Incident: held[1].Incident})
 	r.Must(err)
-	h.expect("opened " + held[1].Incident)
+	expectOpened(held[1].Incident)
 	r.Rests("hook", held[1].Incident, schemas.DeliveryDone)
 
 	r.Advance(2 * time.Hour)
-	if got := h.expect("updated " + digest).Incident.Total; got != count-limit-2 {
-		t.Errorf("the digest still lists %d", got)
+	for left != count-limit-2 {
+		update(h.expect("updated " + digest).Incident)
 	}
 	r.Publish(r.Incident("later", 0))
 	h.expect("opened later")
