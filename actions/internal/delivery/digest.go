@@ -136,6 +136,6 @@ func summarise(digest *schemas.Incident, members []schemas.Incident) {
 
 // contentOf changes when a digest says something else.
 func contentOf(digest schemas.Incident) string {
-	findings, _ := json.Marshal(digest.Findings) // They were read from JSON.
-	return fmt.Sprintf("%x", sha256.Sum256(append(findings, digest.Title...)))
+	said, _ := json.Marshal([]any{digest.Title, digest.Since, digest.Counts, digest.Findings}) // They were read from JSON.
+	return fmt.Sprintf("%x", sha256.Sum256(said))
 }

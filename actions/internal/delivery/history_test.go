@@ -49,3 +49,16 @@ func TestADigestChangesOnlyWithWhatItSays(t *testing.T) {
 		t.Error("its content does not follow its words")
 	}
 }
+
+func TestADigestChangesWithWhatItOnlyCounts(t *testing.T) {
+	now := time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+	content := func(unlisted string, began time.Time) string {
+		members := slices.Repeat([]schemas.Incident{{Since: now, Findings: []schemas.Finding{{Rule: "a"}}}}, maxListed)
+		var digest schemas.Incident
+		summarise(&digest, append(members, schemas.Incident{Since: began, Findings: []schemas.Finding{{Rule: unlisted}}}))
+		return contentOf(digest)
+	}
+	if first := content("a", now); first == content("b", now) || first == content("a", now.Add(-time.Hour)) {
+		t.Error("its counts or its beginning can change with no update")
+	}
+}
