@@ -41,9 +41,11 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn succ
 	before, began := w.standing, w.began
 	troubled, since := w.troubled(), w.troubledSince()
 	sawReport := e.scope.SawReport
-	if w.standing = e.apply(w, result); w.finding != nil && w.standing != dismissed && result.failure == nil {
-		f := w.finding
-		e.grouping.setOnReport(f, w.standing != cleared && sawReport || w.standing == unknown && f.onReport)
+	if w.standing = e.apply(w, result); w.standing != dismissed && result.failure == nil {
+		w.pendedOnReport = w.standing == pending && sawReport || w.standing == unknown && w.pendedOnReport
+		if f := w.finding; f != nil {
+			e.grouping.setOnReport(f, w.standing != cleared && sawReport || w.standing == unknown && f.onReport)
+		}
 	}
 	e.followRemains(w)
 	e.findAffected(w)
@@ -64,7 +66,7 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn succ
 func (e *Engine) apply(w *watch, result verdict) standing {
 	missing := result.failure.unknown()
 	// A trouble that went out of sight with its node's report was not seen to end.
-	unwitnessed := w.finding != nil && w.finding.onReport && e.scope.NoReport && !result.holds && !result.unknown() && result.yieldedTo == ""
+	unwitnessed := e.scope.NoReport && w.restsOnReport() && !result.holds && !result.unknown() && result.yieldedTo == ""
 	switch {
 	case result.mismatch != "", result.ignoredBy != nil, missing != nil && missing.OutOfScope, unwitnessed:
 		if e.forgetSince(w); missing != nil || w.rule.ClearAfter() == 0 {

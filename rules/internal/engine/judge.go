@@ -110,8 +110,7 @@ func (e *Engine) ask(rule *ruleset.Rule, object *mirror.Object, how scrutiny) ve
 	result := e.condition(rule, how)
 	// A rule that has read the last report as well has its own view of a silent agent.
 	if e.scope.OldReport && !e.scope.LastReport && !result.holds && result.failure == nil {
-		f := e.grouping.byRule[rule.Name][object]
-		result.cannotTell = result.cannotTell || f != nil && f.onReport
+		result.cannotTell = result.cannotTell || e.watchOf(rule.Name, object).restsOnReport()
 	}
 	if rule.IgnoreWhen != nil && (result.holds || how == thorough) {
 		if ignored, err := rule.IgnoreWhen.Bool(e.scope); ignored {

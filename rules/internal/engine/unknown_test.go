@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/unstick-dev/unstick/rules/internal/ruleset"
 	"github.com/unstick-dev/unstick/schemas"
 )
 
@@ -100,9 +101,7 @@ func TestATroubleThatGoesWithItsReportHasNotRecovered(t *testing.T) {
 	report := func(w *world, state string, age time.Duration) string {
 		return fmt.Sprintf(`{apiVersion: unstick.dev/v1, kind: NodeReport, metadata: {name: n1}, status: {lastHeartbeatTime: %q, runtime: {state: %s}}}`, w.ago(age), state)
 	}
-	remove := func(w *world) {
-		w.Delete(schemas.ObjectRef{APIVersion: schemas.APIVersion, Kind: "NodeReport", Name: "n1"})
-	}
+	remove := func(w *world) { deleteReport(w, "n1") }
 	silence := func(w *world) { w.pass(time.Hour, "#1 frozen/n1?") }
 	answer := func(w *world) { w.put(report(w, "answers", 0)); w.run(0) }
 	for name, c := range map[string]struct {
@@ -176,4 +175,85 @@ func TestOneNodesReportDoesNotSpeakForASilentOne(t *testing.T) {
 	w.pass(2*time.Minute, "#1 frozen/web?")
 	w.put(runtimeReport(w, "n1", "answers"), runtimeReport(w, "n2", "answers"))
 	w.pass(time.Minute, "#1 recovered")
+}
+
+func deleteReport(w *world, node string) {
+	w.Delete(schemas.ObjectRef{APIVersion: schemas.APIVersion, Kind: "NodeReport", Name: node})
+}
+
+func TestAFindingThatWaitsOnAReportDoesNotRecoverWithIt(t *testing.T) {
+	t.Parallel()
+	builtin := builtinRules(t)
+	own := compile(t, nil, lostRule, `frozen: {match: {kinds: [Node]}, when: 'object.report().runtime.state == "frozen"', for: 10m, summary: x}`)
+	comesBack := func(runtime string) func(*world) {
+		return func(w *world) {
+			w.put(node("n1", "False", w.ago(time.Hour)))
+			w.run(time.Minute)
+			w.put(node("n1", "True", w.ago(0)), runtimeReport(w, "n1", runtime))
+		}
+	}
+	forceDeleted := func(w *world) {
+		w.put(node("n1", "True", w.ago(time.Hour)), pod("a", "n1", "", w.ago(time.Hour)))
+		w.run(time.Minute)
+		w.deletePods("a")
+		w.put(strings.Replace(runtimeReport(w, "n1", "answers"), "runtime:", fmt.Sprintf("pods: [{uid: a-1, running: [app], goneSince: %q}], runtime:", w.ago(0)), 1))
+	}
+	begin := func(t *testing.T, rules *ruleset.Set) *world {
+		w := newWorld(t)
+		w.set, w.Engine = rules, New(rules, Options{Cluster: "test"})
+		w.SetView(ViewOf("", nil, append(rules.Kinds(), schemas.NodeReportKind)))
+		return w
+	}
+	silence := func(w *world) { w.run(2 * time.Hour) }
+	remove := func(w *world) { deleteReport(w, "n1"); w.run(0) }
+	answer := func(w *world) { w.put(runtimeReport(w, "n1", "answers")); w.run(0) }
+	for waitsFor, trouble := range map[string]struct {
+		rules *ruleset.Set
+		stop  func(*world)
+	}{"node-kubelet-stalled": {builtin, comesBack("frozen")}, orphanedRule: {builtin, forceDeleted}, "frozen": {own, comesBack("frozen")}} {
+		for name, c := range map[string]struct {
+			then []func(*world)
+			want schemas.Resolution
+		}{
+			"silent":               {[]func(*world){silence}, ""},
+			"deleted":              {[]func(*world){remove}, schemas.ResolvedRuleRemoved},
+			"silent, then deleted": {[]func(*world){silence, remove}, schemas.ResolvedRuleRemoved},
+			"silent, then well":    {[]func(*world){silence, answer}, schemas.ResolvedRecovered},
+			"well, then deleted":   {[]func(*world){answer, remove}, schemas.ResolvedRecovered},
+		} {
+			t.Run(waitsFor+", "+name, func(t *testing.T) {
+				w := begin(t, trouble.rules)
+				trouble.stop(w)
+				if w.run(time.Minute); len(w.last) != 1 || w.last[1].Findings[0].WaitsFor == nil || w.last[1].Findings[0].WaitsFor.Rule != waitsFor {
+					t.Fatalf("it does not wait for that rule: %+v", w.last)
+				}
+				for _, step := range c.then {
+					step(w)
+				}
+				if w.run(time.Minute); w.last[1].Reason != c.want {
+					t.Errorf("it ends as %q, want %q", w.last[1].Reason, c.want)
+				}
+				if c.want != schemas.ResolvedRuleRemoved {
+					return
+				}
+				// The loss of the report says nothing of the node's next trouble.
+				w.put(node("n1", "False", w.ago(time.Hour)))
+				w.run(time.Minute)
+				w.put(node("n1", "True", w.ago(0)))
+				if w.run(time.Minute); w.last[2].Reason != schemas.ResolvedRecovered {
+					t.Errorf("the next incident ends as %q", w.last[2].Reason)
+				}
+			})
+		}
+	}
+	t.Run("a silent agent that had seen nothing wrong", func(t *testing.T) {
+		w := begin(t, builtin)
+		comesBack("answers")(w)
+		w.clock = w.clock.Add(10 * time.Minute)
+		if w.run(time.Minute); w.last[1].Resolved() {
+			t.Fatal("it does not wait for the agent")
+		}
+		remove(w)
+		w.pass(time.Minute, "#1 recovered")
+	})
 }

@@ -19,6 +19,8 @@ type watch struct {
 	// slot is the position in timers, plus one.
 	slot     int
 	standing standing
+	// pendedOnReport says that the rule was pending on an agent's report when it last could tell.
+	pendedOnReport bool
 	// began is when the trouble began, or will, while the rule is pending.
 	began time.Time
 	// since is remembered for as long as the rule holds. firstSeen is the same, once it is stored because the object does not tell it.
@@ -44,9 +46,14 @@ const (
 	firing
 	// unknown means that the rule says so, or has failed.
 	unknown
-	// dismissed means that an annotation or the rule's match leaves the object out.
+	// dismissed means that an annotation or the rule's match leaves the object out, or that the report it rested on is gone.
 	dismissed
 )
+
+// restsOnReport reports whether a finding, or what one waits for, would go out of sight with an agent's report.
+func (w *watch) restsOnReport() bool {
+	return w != nil && (w.finding != nil && w.finding.onReport || w.succession != nil && w.pendedOnReport)
+}
 
 func (e *Engine) watchOf(rule string, object *mirror.Object) *watch {
 	for _, w := range e.watches[object] {
