@@ -44,7 +44,9 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn succ
 	if w.standing = e.apply(w, result); w.standing != dismissed && result.failure == nil {
 		w.pendedOnReport = w.standing == pending && sawReport || w.standing == unknown && w.pendedOnReport
 		if f := w.finding; f != nil {
-			e.grouping.setOnReport(f, w.standing != cleared && sawReport || w.standing == unknown && f.onReport)
+			if e.grouping.setOnReport(f, w.standing != cleared && sawReport || w.standing == unknown && f.onReport); !f.onReport {
+				e.unstore(f)
+			}
 		}
 	}
 	e.followRemains(w)
@@ -186,6 +188,7 @@ func (e *Engine) justUnblocked(f *finding, described description) bool {
 func (e *Engine) endFinding(w *watch) {
 	if w.finding != nil {
 		e.heirs.withdraw(w)
+		e.unstore(w.finding)
 		e.grouping.remove(w.finding)
 		e.touch(mirror.FindingsOf(w.rule.Name))
 		w.finding = nil

@@ -24,6 +24,8 @@ type finding struct {
 	state  schemas.FindingState
 	// onReport says that the rule read an agent's report when it last held, or could not tell.
 	onReport bool
+	// storedIn is the incident that its own first-seen record names, if it has one.
+	storedIn *incident
 	// affected are its victims and blockers. affectsUnasked says that it was restored, and they have yet to be found again.
 	affected       []affected
 	affectsUnasked bool

@@ -10,6 +10,7 @@ import (
 )
 
 // FirstSeenKey names a rule on an object. With no rule it names a family by its top-level owner or, with no kind either, an incident by its id.
+// With no rule but a UID it names a finding.
 type FirstSeenKey struct {
 	Rule      string `json:"rule"`
 	Kind      string `json:"kind"`
@@ -19,11 +20,11 @@ type FirstSeenKey struct {
 }
 
 // FirstSeen is what neither objects nor events tell: since when a rule has held, a family
-// has had a finding that waits, or an incident has been clear. A zero At means that this is over.
+// has had a finding that waits, a finding has rested on a report, or an incident has been clear. A zero At means that this is over.
 type FirstSeen struct {
 	FirstSeenKey
 	At time.Time `json:"at"`
-	// Waiting and Incident are set for a family.
+	// Waiting and Incident are set for a family and for a finding.
 	Waiting  *schemas.Finding `json:"waiting,omitempty"`
 	Incident string           `json:"incident,omitempty"`
 }
@@ -38,14 +39,18 @@ type storedWait struct {
 	fixAt    time.Time
 }
 
-// storeWaiting keeps, for each family of a large incident, the waiting finding with the most heirs.
-// Unlike one that fires, it could not be found again.
-func (e *Engine) storeWaiting(i *incident) {
+// storeLosable keeps the findings of a large incident that a new worker might not find again: for each family the waiting
+// one with the most heirs, and all that rest on a report, whose agent may be silent by then.
+func (e *Engine) storeLosable(i *incident) {
 	if len(i.members) < mayBeSampled {
 		return
 	}
 	latest := map[*succession]*finding{}
 	for _, f := range i.members {
+		if f.onReport && f.storedIn != i {
+			f.storedIn = i
+			e.storeFinding(f.key(), e.now, f, i)
+		}
 		if f.state != schemas.FindingWaiting || !f.stopped() || f.share != nil {
 			continue
 		}
@@ -55,11 +60,27 @@ func (e *Engine) storeWaiting(i *incident) {
 	}
 	for s, f := range latest {
 		if now := (storedWait{i, f, f.ending.fixAt}); s.stored != now {
-			told := f.told()
-			told.Evidence, told.Advice, s.stored = []string{}, "", now
-			e.firstSeen[s.key()] = FirstSeen{s.key(), told.StoppedAt, &told, i.id}
+			s.stored = now
+			e.storeFinding(s.key(), f.ending.stoppedAt, f, i)
 		}
 	}
+}
+
+func (e *Engine) storeFinding(key FirstSeenKey, at time.Time, f *finding, i *incident) {
+	told := f.told()
+	told.Evidence, told.Advice, told.Remediations = []string{}, "", []schemas.Suggestion{}
+	e.firstSeen[key] = FirstSeen{key, at, &told, i.id}
+}
+
+func (e *Engine) unstore(f *finding) {
+	if f.storedIn != nil {
+		f.storedIn = nil
+		e.dropFirstSeen(f.key())
+	}
+}
+
+func (f *finding) key() FirstSeenKey {
+	return FirstSeenKey{Kind: f.object.Kind, Namespace: f.object.Namespace, Name: f.object.Name, UID: digest(f.report.Rule, f.object.UID)}
 }
 
 func (s *succession) key() FirstSeenKey {

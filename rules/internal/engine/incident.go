@@ -165,7 +165,7 @@ func (e *Engine) updateIncidents() []schemas.Incident {
 			if !e.options.Snapshot {
 				i.record = grow(i.record, report, i.report.Fingerprint, e.now)
 			}
-			e.storeWaiting(i)
+			e.storeLosable(i)
 			report.Record = i.record
 			i.report, i.deserted, changed = report, false, append(changed, report)
 			delete(g.reworded, i)

@@ -90,22 +90,26 @@ func (r restorer) incident(report schemas.Incident, clearedAt time.Time) {
 	}
 }
 
-// leftOut brings back a waiting finding of a family that its incident's sample has none of.
+// leftOut brings back what an incident's sample lacks: a finding that rests on a report, or a waiting one of a family that it has none of.
 func (r restorer) leftOut(s FirstSeen) {
 	i, told := r.grouping.incidents[s.Incident], s.Waiting
 	if i == nil || told == nil {
 		return
 	}
-	family := mirror.Key{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}
-	if r.heirs.byFamily[family] == nil && i.unsampled[told.Rule] > 0 && r.grouping.byRule[told.Rule][r.findRef(told.Object)] == nil {
-		if f := r.finding(*told, i); f != nil {
+	family, ofFamily := mirror.Key{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}, s.UID == ""
+	f := r.grouping.byRule[told.Rule][r.findRef(told.Object)]
+	if f == nil && i.unsampled[told.Rule] > 0 && (!ofFamily || r.heirs.byFamily[family] == nil) {
+		if f = r.finding(*told, i); f != nil {
 			if i.members, i.unsampled[told.Rule] = append(i.members, f), i.unsampled[told.Rule]-1; f.cause == nil && !f.lingering() {
 				i.roots, f.wasRoot = append(i.roots, f), true
 			}
 		}
 	}
-	if kept := r.heirs.byFamily[family]; kept != nil {
+	if kept := r.heirs.byFamily[family]; ofFamily && kept != nil {
 		kept.stored.incident = i
+		delete(r.firstSeen, s.FirstSeenKey)
+	} else if !ofFamily && f != nil && f.onReport {
+		f.storedIn = i
 		delete(r.firstSeen, s.FirstSeenKey)
 	}
 }

@@ -73,3 +73,41 @@ func TestAWaitingFindingThatASampleLeftOutIsStoredAsItLastStood(t *testing.T) {
 	w.restart(w.failing("c", "x", "crash", 2*time.Minute))
 	w.staysOne("crash/c")
 }
+
+func TestAFindingOnAReportThatASampleLeftOutOutlastsASilentAgent(t *testing.T) {
+	for want, then := range map[schemas.Resolution]func(w *world, node string){
+		schemas.ResolvedRecovered:   func(w *world, node string) { w.put(runtimeReport(w, node, "answers")) },
+		schemas.ResolvedRuleRemoved: deleteReport,
+	} {
+		w := newWorld(t, `frozen: {match: {kinds: [Node]}, when: 'object.report().runtime.state == "frozen"', groupBy: '"all"', summary: x}`)
+		const sampled = 10
+		var names, objects []string
+		for n := range mayBeSampled {
+			names = append(names, fmt.Sprintf("n%03d", n))
+			objects = append(objects, node(names[n], "True", w.ago(time.Hour)), runtimeReport(w, names[n], "frozen"))
+		}
+		w.put(objects...)
+		w.run(time.Hour)
+		for _, i := range w.grouping.incidents {
+			i.report.Findings = i.report.Findings[:sampled]
+		}
+		w.restart(objects...)
+		for _, name := range names[:sampled] {
+			w.put(runtimeReport(w, name, "answers"))
+		}
+		if w.run(time.Hour); w.last[1].Resolved() || w.last[1].Total != mayBeSampled-sampled || len(w.last) != 1 {
+			t.Fatalf("announced %q", w.told)
+		}
+		dropped := func() int {
+			return len(slices.DeleteFunc(w.TakeFirstSeen(), func(s FirstSeen) bool { return s.Rule != "" || s.UID == "" || !s.At.IsZero() }))
+		}
+		first := dropped()
+		for _, name := range names[sampled:] {
+			then(w, name)
+		}
+		w.run(time.Minute)
+		if rest := dropped(); w.last[1].Reason != want || first != sampled || rest != mayBeSampled-sampled {
+			t.Errorf("it ends as %q, want %q; %d records were dropped, and then %d", w.last[1].Reason, want, first, rest)
+		}
+	}
+}

@@ -37,13 +37,6 @@ var traits = []func(f schemas.Finding, root bool) (trait [2]string){
 	func(f schemas.Finding, root bool) [2]string {
 		return [2]string{f.Rule, strconv.FormatBool(root) + string(f.State)}
 	},
-	// A new worker cannot find one of these again while its agent is silent.
-	func(f schemas.Finding, _ bool) (trait [2]string) {
-		if f.OnReport {
-			trait = [2]string{f.Rule, f.Object.String()}
-		}
-		return trait
-	},
 	func(f schemas.Finding, root bool) [2]string {
 		return [2]string{f.Object.Namespace, strconv.FormatBool(root)}
 	},

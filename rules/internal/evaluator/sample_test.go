@@ -58,16 +58,6 @@ func TestASampleKeepsTheOneWarningAmongManyOwners(t *testing.T) {
 	}
 }
 
-func TestASampleKeepsWhatRestsOnAReport(t *testing.T) {
-	var findings []schemas.Finding
-	for n := range 1000 {
-		findings = append(findings, schemas.Finding{Rule: "stalled", Object: schemas.ObjectRef{Kind: "Node", Name: strconv.Itoa(n)}, OnReport: n%10 == 9})
-	}
-	if got := slices.DeleteFunc(sample(findings, maxFindings), func(f schemas.Finding) bool { return !f.OnReport }); len(got) != 100 {
-		t.Errorf("the sample has %d of the 100", len(got))
-	}
-}
-
 func TestWhatAnEventHasNoRoomForIsCounted(t *testing.T) {
 	whole := schemas.Incident{
 		Findings: []schemas.Finding{{}}, WorkloadsOmitted: 50, Workloads: slices.Repeat([]schemas.Scope{{Name: strings.Repeat("x", 4000)}}, 250),
