@@ -78,7 +78,12 @@ func (r *Resource) Watch(ctx context.Context, from Position, changes Changes) er
 		ended = append(ended, replaced)
 		expired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err)
 		switch {
+		case errors.Is(err, errRenew) && !f.owed && time.Since(f.heard) < r.client.Timing.Grace:
 		case errors.Is(err, errRenew):
+			// It may have stalled too. What it missed would then be played back, and the rules would take each past state for the present.
+			if found, err := f.compare(ctx, true); err != nil || found == changed {
+				return errWatchEnded
+			}
 		case expired && !caughtUp:
 			// With no bookmarks, a quiet kind falls behind etcd's compaction although it has missed nothing.
 			if found, err := f.compare(ctx, true); err != nil || found != same {
