@@ -34,6 +34,8 @@ rules:
     pod-not-started: {disabled: true}
     pod-unschedulable: {disabled: true}
     workload-not-reconciled: {disabled: true} # no controller manager runs
+    zone-lost: {disabled: true} # these two would rightly merge cases that only happen to overlap
+    finalizer-stuck: {disabled: true}
 receivers:
   WEBHOOK: {type: webhook, url: "${GATEWAY}/webhook", timeout: 5s}
   SLACK: {type: slack, url: "${GATEWAY}/slack/api", channel: CHANNEL, botToken: "BOT_TOKEN--by-${REPLICA}", appToken: "APP_TOKEN--by-${REPLICA}",
