@@ -117,8 +117,11 @@ func (w *watcher) follow(ctx context.Context) error {
 			return err
 		}
 		// Others may have stalled too and not know it yet. A fresh list beside them would show pods on nodes that seem gone.
-		if err := w.client.RenewWatches(ctx); err != nil {
-			return err
+		// One optional kind that keeps stalling must not have all the quiet ones listed again each time.
+		if !w.reading.optional {
+			if err := w.client.RenewWatches(ctx); err != nil {
+				return err
+			}
 		}
 		w.stalled = false
 	}

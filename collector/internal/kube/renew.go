@@ -44,7 +44,7 @@ func (r *renewals) end(cause error) map[chan struct{}]context.CancelCauseFunc {
 	return maps.Clone(r.open)
 }
 
-// RenewWatches makes every watch start anew from where it is, and waits until each has. One that has fallen behind fails instead.
+// RenewWatches makes every watch that has delivered lately start anew from where it is, and the others fail. It waits until each has.
 func (c *Client) RenewWatches(ctx context.Context) error {
 	for done := range c.renewals.end(errRenew) {
 		select {

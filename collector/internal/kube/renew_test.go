@@ -3,12 +3,10 @@ package kube
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"strings"
 	"testing"
 	"time"
 
@@ -47,52 +45,41 @@ func TestARenewedWatchGoesOnFromWhereItWas(t *testing.T) {
 	}
 }
 
-func TestARenewedWatchDoesNotPlayBackWhatItMissed(t *testing.T) {
+func TestASilentWatchIsNotRenewedToPlayBackWhatItMissed(t *testing.T) {
 	for name, c := range map[string]struct {
-		// The list at version 5 had one node. These are the versions of those that there are now.
-		now    []string
-		behind bool
+		timing Timing
+		reads  bool
 	}{
-		"nothing changed":       {now: []string{"4"}},
-		"a node was changed":    {now: []string{"8"}, behind: true},
-		"the node has gone":     {behind: true},
-		"another node has come": {now: []string{"4", "8"}, behind: true},
+		"while it is open, with no grace":    {timing: Timing{Renewal: time.Hour}},
+		"while a read checks its quiet kind": {timing: Timing{Grace: time.Hour, Read: time.Hour}, reads: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			// With no grace, any silence is too long to vouch for a watch.
-			client := &Client{Timing: Timing{Renewal: time.Hour, Read: time.Hour}, log: slog.New(slog.DiscardHandler)}
-			versions, ended := make(chan string, 2), make(chan error, 1)
-			nodes := &Resource{client: client, name: "Node", resource: core.SchemeGroupVersion.WithResource("nodes")}
-			nodes.watch = func(_ context.Context, options meta.ListOptions) (watch.Interface, error) {
-				versions <- options.ResourceVersion
-				return watch.NewFake(), nil
-			}
-			var items []string
-			for _, version := range c.now {
-				items = append(items, fmt.Sprintf(`{"apiVersion":"v1","kind":"Node","metadata":{"name":"a","resourceVersion":%q}}`, version))
-			}
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-				_, _ = fmt.Fprintf(w, `{"kind":"NodeList","metadata":{"resourceVersion":"9"},"items":[%s]}`, strings.Join(items, ","))
+			client := &Client{Timing: c.timing, log: slog.New(slog.DiscardHandler)}
+			waiting, ended := make(chan struct{}, 2), make(chan error, 1)
+			server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+				waiting <- struct{}{}
+				<-r.Context().Done()
 			}))
-			defer server.Close()
+			t.Cleanup(server.Close)
+			nodes := &Resource{client: client}
 			nodes.request = func(meta.ListOptions) *rest.Request {
 				return rest.NewRequestWithClient(&url.URL{Scheme: "http", Host: server.Listener.Addr().String()}, "", rest.ClientContentConfig{}, server.Client()).Verb(http.MethodGet)
 			}
-			go func() {
-				ended <- nodes.Watch(t.Context(), Position{Version: "5", objects: 1}, Changes{Opened: func() error { return nil }})
-			}()
-			await.Next(t, "the first watch", versions)
-			if err := client.RenewWatches(t.Context()); err != nil {
-				t.Fatal(err)
-			}
-			if !c.behind {
-				// An object may also have come and gone since version 5.
-				if from := await.Next(t, "the second watch", versions); from != "9" {
-					t.Errorf("it went on from %s", from)
+			nodes.watch = func(context.Context, meta.ListOptions) (watch.Interface, error) {
+				if c.reads {
+					return watch.NewEmptyWatch(), nil
 				}
-			} else if len(versions) > 0 {
-				t.Errorf("it went on from %s", <-versions)
-			} else if err := await.Next(t, "its end", ended); !errors.Is(err, errWatchEnded) {
+				waiting <- struct{}{}
+				return watch.NewFake(), nil
+			}
+			go func() {
+				ended <- nodes.Watch(t.Context(), Position{Version: "5"}, Changes{Opened: func() error { return nil }})
+			}()
+			await.Next(t, "its request", waiting)
+			if err := client.RenewWatches(t.Context()); err != nil || len(waiting) > 0 {
+				t.Fatalf("%d more requests were made, with the error %v", len(waiting), err)
+			}
+			if err := await.Next(t, "its end", ended); !errors.Is(err, errWatchEnded) {
 				t.Errorf("it ended with %v", err)
 			}
 		})

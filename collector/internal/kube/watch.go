@@ -55,7 +55,7 @@ func (r *Resource) CanWatch(ctx context.Context) error {
 // end travels behind the data. So each watch is short, and one that outlives its timeout has stalled.
 // One that carried nothing at all is checked against a read.
 func (r *Resource) Watch(ctx context.Context, from Position, changes Changes) error {
-	f := &feed{Resource: r, at: from, changes: changes, heard: time.Now()}
+	f := &feed{Resource: r, at: from, changes: changes, heard: time.Now(), delivered: time.Now()}
 	// ended are the watches whose successor has yet to open.
 	var ended []func()
 	replace := func() {
@@ -78,10 +78,9 @@ func (r *Resource) Watch(ctx context.Context, from Position, changes Changes) er
 		ended = append(ended, replaced)
 		expired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err)
 		switch {
-		case errors.Is(err, errRenew) && !f.owed && time.Since(f.heard) < r.client.Timing.Grace:
 		case errors.Is(err, errRenew):
-			// It may have stalled too. What it missed would then be played back, and the rules would take each past state for the present.
-			if found, err := f.compare(ctx, true); err != nil || found == changed {
+			// A silent one may have stalled too. What it missed would be played back, and the rules would take each past state for the present.
+			if time.Since(f.delivered) >= r.client.Timing.Grace {
 				return errWatchEnded
 			}
 		case expired && !caughtUp:
@@ -94,8 +93,10 @@ func (r *Resource) Watch(ctx context.Context, from Position, changes Changes) er
 		case err != nil:
 			return err
 		case time.Since(f.heard) > r.renewal()*2/3:
-			found, err := f.compare(ctx, false)
-			if err != nil {
+			found, err := f.compare(one, false)
+			if errors.Is(context.Cause(one), errRenew) {
+				return errWatchEnded
+			} else if err != nil {
 				return err
 			}
 			// The change may be a moment old, so the next watch gets its chance.
@@ -110,8 +111,8 @@ type feed struct {
 	*Resource
 	at      Position
 	changes Changes
-	// heard is when the last event or read came.
-	heard time.Time
+	// heard is when the last event or read came, and delivered when the list or the last event did.
+	heard, delivered time.Time
 	// owed means that a read has shown a change which no watch has delivered.
 	owed bool
 }
@@ -122,6 +123,7 @@ func (f *feed) take(event watch.Event) error {
 		return err
 	}
 	f.at.Version, f.heard, f.owed = cmp.Or(metadata.GetResourceVersion(), f.at.Version), time.Now(), false
+	f.delivered = f.heard
 	switch event.Type {
 	case watch.Added:
 		f.at.objects++
