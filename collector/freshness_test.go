@@ -150,6 +150,28 @@ func behind(s *scene, proxy *brokenProxy) {
 	s.untilHeld("Event", unseen)
 }
 
+// Only the watch of Pods stalls. That of Events is silent, which cannot be told from a stall.
+func oneStalledWatch(s *scene) {
+	proxy := &brokenProxy{}
+	s.pod("web")
+	options := s.leastRights(kube.Timing{Renewal: time.Second, Grace: 300 * time.Millisecond, Read: time.Minute})
+	options.Kubernetes = intercepted(options.Kubernetes, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if strings.HasSuffix(request.URL.Path, "/pods") {
+			return proxy.handle(request, next)
+		}
+		return next.RoundTrip(request)
+	})
+	s.start(options)
+	proxy.on.Store(true)
+	s.untilStale("its watch is open but delivers nothing", "Pod")
+	s.events()
+	proxy.on.Store(false)
+	s.until("Events to be listed again", func() bool { return everStale(s.events(), "Event") })
+	s.untilState("Pod", schemas.KindCurrent)
+	s.untilState("Event", schemas.KindCurrent)
+	s.untilHeld("Event", s.event("after"))
+}
+
 // Nothing changes, so no bookmark comes, and a compaction expires the watch of Events.
 func quietCluster(s *scene) {
 	s.pod("web")

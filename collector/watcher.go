@@ -81,6 +81,13 @@ func (w *watcher) run(ctx context.Context) {
 		if !w.currentSince.IsZero() && w.options.Clock.Since(w.currentSince) >= steadyAfter {
 			backoff = fresh
 		}
+		// Another kind's trouble is no failure of this one, and earns it no wait.
+		if errors.Is(err, kube.ErrWatchDoubted) {
+			if w.currentSince = (time.Time{}); w.show(schemas.KindStale, schemas.BeingListed, false) != nil {
+				return
+			}
+			continue
+		}
 		if w.report(err) != nil {
 			return
 		}
@@ -117,11 +124,8 @@ func (w *watcher) follow(ctx context.Context) error {
 			return err
 		}
 		// Others may have stalled too and not know it yet. A fresh list beside them would show pods on nodes that seem gone.
-		// One optional kind that keeps stalling must not have all the quiet ones listed again each time.
-		if !w.reading.optional {
-			if err := w.client.RenewWatches(ctx); err != nil {
-				return err
-			}
+		if err := w.client.RenewWatches(ctx); err != nil {
+			return err
 		}
 		w.stalled = false
 	}

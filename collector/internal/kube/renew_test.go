@@ -79,7 +79,7 @@ func TestASilentWatchIsNotRenewedToPlayBackWhatItMissed(t *testing.T) {
 			if err := client.RenewWatches(t.Context()); err != nil || len(waiting) > 0 {
 				t.Fatalf("%d more requests were made, with the error %v", len(waiting), err)
 			}
-			if err := await.Next(t, "its end", ended); !errors.Is(err, errWatchEnded) {
+			if err := await.Next(t, "its end", ended); !errors.Is(err, ErrWatchDoubted) {
 				t.Errorf("it ended with %v", err)
 			}
 		})

@@ -23,6 +23,8 @@ var (
 	errWatchEnded = errors.New("its watch expired or broke off")
 	// ErrWatchStalled means that a watch stayed open and did not deliver what it had to.
 	ErrWatchStalled = errors.New("its watch is open but delivers nothing; check any proxy or load balancer in front of the API server")
+	// ErrWatchDoubted means that a watch was silent when another was found stalled. Its kind may well be healthy.
+	ErrWatchDoubted = errors.New("its watch may have stalled with another")
 	errWatchHangs   = errors.New("the API server does not answer its watch")
 )
 
@@ -81,7 +83,7 @@ func (r *Resource) Watch(ctx context.Context, from Position, changes Changes) er
 		case errors.Is(err, errRenew):
 			// A silent one may have stalled too. What it missed would be played back, and the rules would take each past state for the present.
 			if time.Since(f.delivered) >= r.client.Timing.Grace {
-				return errWatchEnded
+				return ErrWatchDoubted
 			}
 		case expired && !caughtUp:
 			// With no bookmarks, a quiet kind falls behind etcd's compaction although it has missed nothing.
@@ -95,7 +97,7 @@ func (r *Resource) Watch(ctx context.Context, from Position, changes Changes) er
 		case time.Since(f.heard) > r.renewal()*2/3:
 			found, err := f.compare(one, false)
 			if errors.Is(context.Cause(one), errRenew) {
-				return errWatchEnded
+				return ErrWatchDoubted
 			} else if err != nil {
 				return err
 			}
