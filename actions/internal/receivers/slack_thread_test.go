@@ -207,12 +207,13 @@ func TestSlackTheLookUpPagesPastChatterAndAnotherAppsMarker(t *testing.T) {
 	w.Publish(incident)
 	w.Reaches("ops", "a", schemas.DeliveryRetrying)
 	card := w.messages("", 1)[0]
-	for range 40 {
+	// These fill more pages than Slack gives in a row.
+	for range 200 {
 		w.Add(slackfake.Message{Channel: card.Channel, BotID: "B0OTHER", Metadata: card.Metadata})
 	}
 	w.Change(func(w *slackfake.Workspace) { w.Answer = nil })
 	w.Delivered("ops", incident)
-	if card = w.messages("", 41)[0]; card.Edits != 1 {
+	if card = w.messages("", 201)[0]; card.Edits != 1 {
 		t.Errorf("the card was edited %d times after it was found, want 1", card.Edits)
 	}
 }

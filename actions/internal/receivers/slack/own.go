@@ -102,30 +102,50 @@ const (
 	markerField = "marker"
 	// lag is how long a post that got no answer may take to show in the history.
 	lag = 30 * time.Second
-	// A look-up must fit in a minute's 50 calls, or it would start again for ever.
+	// Slack may give far fewer than a page asks for.
 	pageSize, maxPages = 999, 20
 )
 
+// search is how far a look-up has come.
+type search struct {
+	Marker string `json:"marker"`
+	Cursor string `json:"cursor"`
+	Pages  int    `json:"pages"`
+}
+
+// lookUp keeps its place when Slack says to wait, or one that takes more calls than Slack allows in a row would start again for ever.
+func (t *thread) lookUp(ctx context.Context, key, channel, parent string, since time.Time) (string, error) {
+	at := search{Marker: t.d.Marker(key)}
+	if t.memo.Search.Marker == at.Marker {
+		at = t.memo.Search
+	}
+	ts, err := t.find(ctx, channel, parent, since, &at)
+	// Until the lag is over, the message may still turn up on a page that has been read.
+	settled := t.d.Now.Sub(t.d.Journal.Writes[key].Last) >= lag
+	if t.memo.Search = (search{}); err != nil && receiver.AsFailure(err).Kind == receiver.Throttle && settled {
+		t.memo.Search = at
+	}
+	return ts, err
+}
+
 // find gives the ts of the bot's message with a marker, or "". It looks in the parent's thread, or else in the channel.
-func (r *notifier) find(ctx context.Context, channel, parent, marker string, since time.Time) (string, error) {
+func (r *notifier) find(ctx context.Context, channel, parent string, since time.Time, at *search) (string, error) {
 	// Any app in the channel can read a marker, and post it.
 	bot, err := r.api.AuthTestContext(ctx)
 	if err != nil {
 		return "", explain(err, channel)
 	}
-	cursor := ""
-	for range maxPages {
-		var messages []slack.Message
-		messages, cursor, err = r.page(ctx, channel, parent, strconv.FormatInt(since.Unix(), 10), cursor)
+	for ; at.Pages < maxPages; at.Pages++ {
+		messages, next, err := r.page(ctx, channel, parent, strconv.FormatInt(since.Unix(), 10), at.Cursor)
 		if err != nil && code(err) != "thread_not_found" {
 			return "", explain(err, channel)
 		}
 		for _, m := range messages {
-			if m.BotID == bot.BotID && hasMarker(m, marker) {
+			if m.BotID == bot.BotID && hasMarker(m, at.Marker) {
 				return m.Timestamp, nil
 			}
 		}
-		if cursor == "" {
+		if at.Cursor = next; next == "" {
 			return "", nil
 		}
 	}

@@ -28,6 +28,8 @@ type memo struct {
 	Deleted bool `json:"deleted,omitempty"`
 	// Proposals are the messages in the card's thread, by the id of the proposal that each shows.
 	Proposals map[string]posted `json:"proposals,omitempty"`
+	// Search is a look-up that Slack's rate limit has cut short.
+	Search search `json:"search,omitzero"`
 }
 
 // errCardGone ends a delivery that has no thread left to write in.
@@ -109,7 +111,7 @@ func (t *thread) post(ctx context.Context) error {
 func (t *thread) postOnce(ctx context.Context, key, channel, parent string, content slack.MsgOption, keep func(ts string, fresh bool)) error {
 	marker := t.d.Marker(key)
 	write := receiver.Write{Key: key, Lag: lag, Find: func(since time.Time) (bool, error) {
-		ts, err := t.find(ctx, channel, parent, marker, since)
+		ts, err := t.lookUp(ctx, key, channel, parent, since)
 		if ts != "" {
 			keep(ts, false)
 		}
