@@ -61,6 +61,8 @@ func (d *Delivery) Once(w Write) error {
 		}
 	}
 	if w.Do == nil {
+		// It is settled. To look for it again at each retry could use up the rate that a later write needs.
+		delete(d.Journal.Writes, w.Key)
 		return nil
 	}
 	attempt := Attempt{First: d.Now, Last: d.Now}

@@ -35,3 +35,16 @@ func TestTheLagRunsFromTheEndOfACallThatTimedOut(t *testing.T) {
 		}
 	})
 }
+
+func TestAWriteThatIsSettledIsNotLookedForAgain(t *testing.T) {
+	now, looks := time.Now(), 0
+	d := receiver.Delivery{Now: now, Journal: &receiver.Journal{Writes: map[string]receiver.Attempt{"offer": {First: now, Last: now}}}}
+	for range 2 {
+		if err := d.Once(receiver.Write{Key: "offer", Find: func(time.Time) (bool, error) { looks++; return false, nil }}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if looks != 1 {
+		t.Errorf("it was looked for %d times, want 1", looks)
+	}
+}

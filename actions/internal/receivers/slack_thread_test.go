@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -215,6 +216,38 @@ func TestSlackTheLookUpPagesPastChatterAndAnotherAppsMarker(t *testing.T) {
 	w.Delivered("ops", incident)
 	if card = w.messages("", 201)[0]; card.Edits != 1 {
 		t.Errorf("the card was edited %d times after it was found, want 1", card.Edits)
+	}
+}
+
+func TestSlackALookUpThatHasToWaitEndsInOneCard(t *testing.T) {
+	t.Parallel()
+	for name, showsLate := range map[string]bool{"the post never arrived": false, "it shows on a page that has been read": true} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorkspace(t)
+			w.Change(func(w *slackfake.Workspace) { w.Answer = func(string) string { return "internal_error" } })
+			incident := w.Incident("a", 1)
+			w.Publish(incident)
+			w.Reaches("ops", "a", schemas.DeliveryRetrying)
+			card := w.messages("", 1)[0]
+			w.Delete(card.TS)
+			for range 200 {
+				w.Add(slackfake.Message{Channel: card.Channel, BotID: "B0OTHER"})
+			}
+			var pages atomic.Int32
+			w.Change(func(w *slackfake.Workspace) {
+				w.Answer = func(method string) string {
+					if method == "conversations.history" {
+						pages.Add(1)
+					}
+					return ""
+				}
+			})
+			if w.Until("ops", "a", "a page to be read", func(schemas.Delivery) bool { return pages.Load() > 0 }); showsLate {
+				w.Add(slackfake.Message{Channel: card.Channel, BotID: card.BotID, Metadata: card.Metadata})
+			}
+			w.Delivered("ops", incident)
+			shows(t, w.messages("", 201)[200].Shown, "Incident a")
+		})
 	}
 }
 

@@ -110,6 +110,10 @@ func (t *thread) post(ctx context.Context) error {
 // It tells keep of the message, which is fresh unless it is an earlier attempt's.
 func (t *thread) postOnce(ctx context.Context, key, channel, parent string, content slack.MsgOption, keep func(ts string, fresh bool)) error {
 	marker := t.d.Marker(key)
+	// A search for an earlier write of the same key says nothing of this one.
+	if t.memo.Search.Marker == marker && !t.d.Begun(key) {
+		t.memo.Search = search{}
+	}
 	write := receiver.Write{Key: key, Lag: lag, Find: func(since time.Time) (bool, error) {
 		ts, err := t.lookUp(ctx, key, channel, parent, since)
 		if ts != "" {
