@@ -55,6 +55,7 @@ func (e *Engine) evaluate(rule *ruleset.Rule, object *mirror.Object, heirIn succ
 		e.askKeys(w)
 	}
 	e.heirs.note(w, heirIn, w.standing != before || !w.began.Equal(began))
+	e.setAwaitedOnReport(w, w.pendedOnReport && w.succession != nil)
 	e.stats[rule.Name].count(e.scope.Cost, w.failure)
 	if plainlyFalse && w.finding == nil && e.settled(rule, object) {
 		e.forget(w)

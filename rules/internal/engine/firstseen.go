@@ -17,10 +17,12 @@ type FirstSeenKey struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	UID       string `json:"uid"`
+	// OnReport tells the record of a rule that is pending on a report from that of when it was first seen to hold.
+	OnReport bool `json:"onReport,omitempty"`
 }
 
 // FirstSeen is what neither objects nor events tell: since when a rule has held, a family
-// has had a finding that waits, a finding has rested on a report, or an incident has been clear. A zero At means that this is over.
+// has had a finding that waits, a finding or a rule that it waits for has rested on a report, or an incident has been clear. A zero At means that this is over.
 type FirstSeen struct {
 	FirstSeenKey
 	At time.Time `json:"at"`
@@ -92,9 +94,24 @@ func (e *Engine) dropFirstSeen(key FirstSeenKey) { e.firstSeen[key] = FirstSeen{
 func (e *Engine) setFirstSeen(w *watch, at time.Time) {
 	if !w.firstSeen.Equal(at) {
 		w.firstSeen = at
-		key := FirstSeenKey{w.rule.Name, w.object.Kind, w.object.Namespace, w.object.Name, w.object.UID}
-		e.firstSeen[key] = FirstSeen{FirstSeenKey: key, At: at}
+		e.firstSeen[w.key(false)] = FirstSeen{FirstSeenKey: w.key(false), At: at}
 	}
+}
+
+// setAwaitedOnReport also stores it, since the report may be silent or gone when a new worker asks.
+func (e *Engine) setAwaitedOnReport(w *watch, awaited bool) {
+	if w.awaitedOnReport == awaited {
+		return
+	}
+	if w.awaitedOnReport = awaited; awaited {
+		e.firstSeen[w.key(true)] = FirstSeen{FirstSeenKey: w.key(true), At: e.now}
+	} else {
+		e.dropFirstSeen(w.key(true))
+	}
+}
+
+func (w *watch) key(onReport bool) FirstSeenKey {
+	return FirstSeenKey{w.rule.Name, w.object.Kind, w.object.Namespace, w.object.Name, w.object.UID, onReport}
 }
 
 func (e *Engine) setClearedAt(i *incident, at time.Time) {

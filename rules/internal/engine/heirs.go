@@ -202,6 +202,7 @@ func (e *Engine) settle(s *succession, fired []*finding) {
 	if len(s.stopped) == 0 {
 		for w := range s.unwell {
 			w.succession = nil
+			e.setAwaitedOnReport(w, false)
 		}
 		if clear(s.unwell); e.heirs.byFamily[s.family] == s {
 			if delete(e.heirs.byFamily, s.family); s.stored.incident != nil {

@@ -29,7 +29,11 @@ func (e *Engine) Restore(open []schemas.Incident, firstSeen []FirstSeen, now tim
 		switch {
 		case rule != nil && !rule.Shared():
 			w := e.ensureWatch(rule, r.find(mirror.Key{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}, s.UID))
-			w.since, w.firstSeen = s.At, s.At
+			if s.OnReport {
+				w.pendedOnReport, w.awaitedOnReport = true, true
+			} else {
+				w.since, w.firstSeen = s.At, s.At
+			}
 		case s.Rule == "" && s.Kind == "":
 			cleared[s.Name] = s.At
 		default:
@@ -55,7 +59,7 @@ func (r restorer) find(key mirror.Key, uid string) *mirror.Object {
 	if object := r.store.Get(key); object != nil && object.UID == uid {
 		return object
 	}
-	name := FirstSeenKey{"", key.Kind, key.Namespace, key.Name, uid}
+	name := FirstSeenKey{Kind: key.Kind, Namespace: key.Namespace, Name: key.Name, UID: uid}
 	if r.gone[name] == nil {
 		r.gone[name] = &mirror.Object{Key: key, UID: uid}
 	}

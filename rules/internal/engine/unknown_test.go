@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/unstick-dev/unstick/rules/internal/mirror"
 	"github.com/unstick-dev/unstick/rules/internal/ruleset"
 	"github.com/unstick-dev/unstick/schemas"
 )
@@ -198,15 +200,34 @@ func TestAFindingThatWaitsOnAReportDoesNotRecoverWithIt(t *testing.T) {
 		w.deletePods("a")
 		w.put(strings.Replace(runtimeReport(w, "n1", "answers"), "runtime:", fmt.Sprintf("pods: [{uid: a-1, running: [app], goneSince: %q}], runtime:", w.ago(0)), 1))
 	}
+	seeReports := func(w *world) { w.SetView(ViewOf("", nil, append(w.set.Kinds(), schemas.NodeReportKind))) }
 	begin := func(t *testing.T, rules *ruleset.Set) *world {
 		w := newWorld(t)
 		w.set, w.Engine = rules, New(rules, Options{Cluster: "test"})
-		w.SetView(ViewOf("", nil, append(rules.Kinds(), schemas.NodeReportKind)))
+		seeReports(w)
 		return w
 	}
 	silence := func(w *world) { w.run(2 * time.Hour) }
 	remove := func(w *world) { deleteReport(w, "n1"); w.run(0) }
 	answer := func(w *world) { w.put(runtimeReport(w, "n1", "answers")); w.run(0) }
+	// newWorker takes over after some time, with the objects of some kinds.
+	newWorker := func(after time.Duration, kinds ...string) func(*world) {
+		return func(w *world) {
+			var objects []string
+			for _, kind := range kinds {
+				object, err := json.Marshal(w.store.Get(mirror.Key{Kind: kind, Name: "n1"}).Doc.Native())
+				if err != nil {
+					w.t.Fatal(err)
+				}
+				objects = append(objects, string(object))
+			}
+			w.clock = w.clock.Add(after)
+			w.restart(objects...)
+			seeReports(w)
+			w.run(0)
+		}
+	}
+	takeOver := newWorker(0, "Node", schemas.NodeReportKind)
 	for waitsFor, trouble := range map[string]struct {
 		rules *ruleset.Set
 		stop  func(*world)
@@ -215,11 +236,16 @@ func TestAFindingThatWaitsOnAReportDoesNotRecoverWithIt(t *testing.T) {
 			then []func(*world)
 			want schemas.Resolution
 		}{
-			"silent":               {[]func(*world){silence}, ""},
-			"deleted":              {[]func(*world){remove}, schemas.ResolvedRuleRemoved},
-			"silent, then deleted": {[]func(*world){silence, remove}, schemas.ResolvedRuleRemoved},
-			"silent, then well":    {[]func(*world){silence, answer}, schemas.ResolvedRecovered},
-			"well, then deleted":   {[]func(*world){answer, remove}, schemas.ResolvedRecovered},
+			"silent":                    {[]func(*world){silence}, ""},
+			"deleted":                   {[]func(*world){remove}, schemas.ResolvedRuleRemoved},
+			"silent, then deleted":      {[]func(*world){silence, remove}, schemas.ResolvedRuleRemoved},
+			"silent, then well":         {[]func(*world){silence, answer}, schemas.ResolvedRecovered},
+			"well, then deleted":        {[]func(*world){answer, remove}, schemas.ResolvedRecovered},
+			"silent with no worker":     {[]func(*world){newWorker(2*time.Hour, "Node", schemas.NodeReportKind)}, ""},
+			"deleted with no worker":    {[]func(*world){newWorker(0, "Node")}, schemas.ResolvedRuleRemoved},
+			"silent, then a new worker": {[]func(*world){silence, takeOver, silence}, ""},
+			"a new worker, then well":   {[]func(*world){silence, takeOver, answer}, schemas.ResolvedRecovered},
+			"well, then deleted unseen": {[]func(*world){answer, newWorker(0, "Node")}, schemas.ResolvedRecovered},
 		} {
 			t.Run(waitsFor+", "+name, func(t *testing.T) {
 				w := begin(t, trouble.rules)
@@ -246,6 +272,20 @@ func TestAFindingThatWaitsOnAReportDoesNotRecoverWithIt(t *testing.T) {
 			})
 		}
 	}
+	t.Run("the rule could not tell when the wait began", func(t *testing.T) {
+		w := begin(t, compile(t, nil, lostRule, `frozen: {match: {kinds: [Node]}, when: 'object.report().runtime.state == "frozen"',
+  unknownWhen: 'object.report().runtime.state == "down"', for: 10m, summary: x}`))
+		w.put(node("n1", "False", w.ago(time.Hour)), runtimeReport(w, "n1", "frozen"))
+		w.run(time.Minute)
+		w.put(runtimeReport(w, "n1", "down"))
+		w.run(0)
+		w.put(node("n1", "True", w.ago(0)))
+		w.run(time.Minute)
+		remove(w)
+		if w.run(time.Minute); w.last[1].Reason != schemas.ResolvedRuleRemoved {
+			t.Errorf("it ends as %q", w.last[1].Reason)
+		}
+	})
 	t.Run("a silent agent that had seen nothing wrong", func(t *testing.T) {
 		w := begin(t, builtin)
 		comesBack("answers")(w)

@@ -20,7 +20,8 @@ type watch struct {
 	slot     int
 	standing standing
 	// pendedOnReport says that the rule was pending on an agent's report when it last could tell.
-	pendedOnReport bool
+	// awaitedOnReport is the same, once it is stored because the rule is in a succession.
+	pendedOnReport, awaitedOnReport bool
 	// began is when the trouble began, or will, while the rule is pending.
 	began time.Time
 	// since is remembered for as long as the rule holds. firstSeen is the same, once it is stored because the object does not tell it.
@@ -52,7 +53,7 @@ const (
 
 // restsOnReport reports whether a finding, or what one waits for, would go out of sight with an agent's report.
 func (w *watch) restsOnReport() bool {
-	return w != nil && (w.finding != nil && w.finding.onReport || w.succession != nil && w.pendedOnReport)
+	return w != nil && (w.finding != nil && w.finding.onReport || w.awaitedOnReport)
 }
 
 func (e *Engine) watchOf(rule string, object *mirror.Object) *watch {
@@ -112,11 +113,12 @@ func (e *Engine) allWatches() []*watch {
 	return all
 }
 
-// forget ends a watch with its finding and its first-seen record.
+// forget ends a watch with its finding and its first-seen records.
 func (e *Engine) forget(w *watch) {
 	e.endFinding(w)
 	e.forgetSince(w)
 	e.heirs.leave(w)
+	e.setAwaitedOnReport(w, false)
 	w.standing = cleared
 	e.silence(w)
 	e.breaker.note(w, nil, e.now)
