@@ -150,26 +150,53 @@ func behind(s *scene, proxy *brokenProxy) {
 	s.untilHeld("Event", unseen)
 }
 
-// Only the watch of Pods stalls. That of Events is silent, which cannot be told from a stall.
-func oneStalledWatch(s *scene) {
+// stallOne starts a collector, stalls the watch of one kind until that is noticed, and mends it.
+func (s *scene) stallOne(options Options, kind, resource string) {
 	proxy := &brokenProxy{}
-	s.pod("web")
-	options := s.leastRights(kube.Timing{Renewal: time.Second, Grace: 300 * time.Millisecond, Read: time.Minute})
+	options.timing = kube.Timing{Renewal: time.Second, Grace: 300 * time.Millisecond, Read: time.Minute, Probe: kube.DefaultTiming.Probe}
 	options.Kubernetes = intercepted(options.Kubernetes, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-		if strings.HasSuffix(request.URL.Path, "/pods") {
+		if strings.HasSuffix(request.URL.Path, "/"+resource) {
 			return proxy.handle(request, next)
 		}
 		return next.RoundTrip(request)
 	})
 	s.start(options)
+	s.untilState(kind, schemas.KindCurrent)
 	proxy.on.Store(true)
-	s.untilStale("its watch is open but delivers nothing", "Pod")
+	s.untilStale("its watch is open but delivers nothing", kind)
 	s.events()
 	proxy.on.Store(false)
-	s.until("Events to be listed again", func() bool { return everStale(s.events(), "Event") })
+}
+
+func everStaleFor(events []heard, kind, reason string) bool {
+	return slices.ContainsFunc(events, func(event heard) bool { return kindIn(event.View, kind).Reason == reason })
+}
+
+// Only the watch of Pods stalls. That of Events is silent, which cannot be told from a stall.
+func oneStalledWatch(s *scene) {
+	s.pod("web")
+	s.stallOne(s.options("Pod", "Event"), "Pod", "pods")
+	var events []heard
+	s.until("Events to be listed again", func() bool {
+		events = s.events()
+		return everStale(events, "Event")
+	})
+	if everStaleFor(events, "Event", kube.ErrWatchDoubted.Error()) {
+		s.t.Error("Events were taken to have failed")
+	}
 	s.untilState("Pod", schemas.KindCurrent)
 	s.untilState("Event", schemas.KindCurrent)
 	s.untilHeld("Event", s.event("after"))
+}
+
+func optionalWatchStalls(s *scene) {
+	const group, kind = "stalling.example", "Gadget.stalling.example"
+	must(s.lab.InstallCRD(s.t.Context(), lab.CRD{Group: group, Kind: "Gadget"}.Manifest()))(s.t)
+	s.stallOne(s.options("Event", "*."+group), kind, "gadgets")
+	s.untilState(kind, schemas.KindCurrent)
+	if everStaleFor(s.events(), "Event", schemas.BeingListed) {
+		s.t.Error("Events were listed again")
+	}
 }
 
 // Nothing changes, so no bookmark comes, and a compaction expires the watch of Events.

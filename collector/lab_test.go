@@ -19,7 +19,7 @@ import (
 func TestOnLab(t *testing.T) {
 	l := lab.New(t, lab.Options{})
 	// These mostly wait for the server or for a timeout, so they run at once.
-	overlapping := []string{"crd later", "stalled watch", "one stalled watch", "emptied watch", "quiet cluster", "one kind starts to fail"}
+	overlapping := []string{"crd later", "stalled watch", "one stalled watch", "optional watch stalls", "emptied watch", "quiet cluster", "one kind starts to fail"}
 	var running sync.WaitGroup
 	defer running.Wait()
 	for _, c := range []struct {
@@ -49,6 +49,7 @@ func TestOnLab(t *testing.T) {
 		{"crd later", crdLater},
 		{"stalled watch", stalledWatch},
 		{"one stalled watch", oneStalledWatch},
+		{"optional watch stalls", optionalWatchStalls},
 		{"emptied watch", emptiedWatch},
 		{"quiet cluster", quietCluster},
 		{"one kind starts to fail", oneKindStartsToFail},

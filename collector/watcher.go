@@ -81,7 +81,7 @@ func (w *watcher) run(ctx context.Context) {
 		if !w.currentSince.IsZero() && w.options.Clock.Since(w.currentSince) >= steadyAfter {
 			backoff = fresh
 		}
-		// Another kind's trouble is no failure of this one, and earns it no wait.
+		// A doubt is no failure, and earns no wait.
 		if errors.Is(err, kube.ErrWatchDoubted) {
 			if w.currentSince = (time.Time{}); w.show(schemas.KindStale, schemas.BeingListed, false) != nil {
 				return
@@ -124,8 +124,11 @@ func (w *watcher) follow(ctx context.Context) error {
 			return err
 		}
 		// Others may have stalled too and not know it yet. A fresh list beside them would show pods on nodes that seem gone.
-		if err := w.client.RenewWatches(ctx); err != nil {
-			return err
+		// Hundreds of optional kinds recover one by one, and must not each have the quiet ones listed again.
+		if !w.reading.optional {
+			if err := w.client.RenewWatches(ctx); err != nil {
+				return err
+			}
 		}
 		w.stalled = false
 	}

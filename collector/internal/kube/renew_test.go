@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -54,17 +55,13 @@ func TestASilentWatchIsNotRenewedToPlayBackWhatItMissed(t *testing.T) {
 		"while a read checks its quiet kind": {timing: Timing{Grace: time.Hour, Read: time.Hour}, reads: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			client := &Client{Timing: c.timing, log: slog.New(slog.DiscardHandler)}
 			waiting, ended := make(chan struct{}, 2), make(chan error, 1)
 			server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 				waiting <- struct{}{}
 				<-r.Context().Done()
 			}))
 			t.Cleanup(server.Close)
-			nodes := &Resource{client: client}
-			nodes.request = func(meta.ListOptions) *rest.Request {
-				return rest.NewRequestWithClient(&url.URL{Scheme: "http", Host: server.Listener.Addr().String()}, "", rest.ClientContentConfig{}, server.Client()).Verb(http.MethodGet)
-			}
+			nodes := servedBy(server, c.timing)
 			nodes.watch = func(context.Context, meta.ListOptions) (watch.Interface, error) {
 				if c.reads {
 					return watch.NewEmptyWatch(), nil
@@ -76,7 +73,7 @@ func TestASilentWatchIsNotRenewedToPlayBackWhatItMissed(t *testing.T) {
 				ended <- nodes.Watch(t.Context(), Position{Version: "5"}, Changes{Opened: func() error { return nil }})
 			}()
 			await.Next(t, "its request", waiting)
-			if err := client.RenewWatches(t.Context()); err != nil || len(waiting) > 0 {
+			if err := nodes.client.RenewWatches(t.Context()); err != nil || len(waiting) > 0 {
 				t.Fatalf("%d more requests were made, with the error %v", len(waiting), err)
 			}
 			if err := await.Next(t, "its end", ended); !errors.Is(err, ErrWatchDoubted) {
@@ -84,4 +81,33 @@ func TestASilentWatchIsNotRenewedToPlayBackWhatItMissed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWatchThatLostItsDataIsNotRenewedToPlayItBack(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"kind": "NodeList", "metadata": {"resourceVersion": "9"}, "items": [{"metadata": {"name": "a", "resourceVersion": "9"}}]}`)
+	}))
+	t.Cleanup(server.Close)
+	backlog := watch.NewRaceFreeFake()
+	backlog.Delete(&core.Node{ObjectMeta: meta.ObjectMeta{Name: "a", ResourceVersion: "7"}})
+	watches := []watch.Interface{watch.NewEmptyWatch(), backlog}
+	nodes := servedBy(server, Timing{Grace: time.Hour, Read: time.Hour})
+	nodes.watch = func(context.Context, meta.ListOptions) (next watch.Interface, _ error) {
+		next, watches = watches[0], watches[1:]
+		return next, nil
+	}
+	err := nodes.Watch(t.Context(), Position{Version: "5"}, Changes{
+		Opened:  func() error { return nil },
+		Deleted: func(_, _, _ string) error { return errors.New("a past state was passed on") },
+	})
+	if !errors.Is(err, ErrWatchDoubted) {
+		t.Errorf("it ended with %v", err)
+	}
+}
+
+func servedBy(server *httptest.Server, timing Timing) *Resource {
+	return &Resource{client: &Client{Timing: timing, log: slog.New(slog.DiscardHandler)}, request: func(meta.ListOptions) *rest.Request {
+		return rest.NewRequestWithClient(&url.URL{Scheme: "http", Host: server.Listener.Addr().String()}, "", rest.ClientContentConfig{}, server.Client()).Verb(http.MethodGet)
+	}}
 }

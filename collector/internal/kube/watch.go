@@ -23,8 +23,8 @@ var (
 	errWatchEnded = errors.New("its watch expired or broke off")
 	// ErrWatchStalled means that a watch stayed open and did not deliver what it had to.
 	ErrWatchStalled = errors.New("its watch is open but delivers nothing; check any proxy or load balancer in front of the API server")
-	// ErrWatchDoubted means that a watch was silent when another was found stalled. Its kind may well be healthy.
-	ErrWatchDoubted = errors.New("its watch may have stalled with another")
+	// ErrWatchDoubted means that a watch was silent when another was found stalled, or when a read showed a change. Its kind may well be healthy.
+	ErrWatchDoubted = errors.New("its watch may have fallen behind")
 	errWatchHangs   = errors.New("the API server does not answer its watch")
 )
 
@@ -120,11 +120,15 @@ type feed struct {
 }
 
 func (f *feed) take(event watch.Event) error {
+	// This watch delivers, but what it has first is what the last one lost.
+	if f.owed {
+		return ErrWatchDoubted
+	}
 	metadata, err := apimeta.Accessor(event.Object)
 	if err != nil {
 		return err
 	}
-	f.at.Version, f.heard, f.owed = cmp.Or(metadata.GetResourceVersion(), f.at.Version), time.Now(), false
+	f.at.Version, f.heard = cmp.Or(metadata.GetResourceVersion(), f.at.Version), time.Now()
 	f.delivered = f.heard
 	switch event.Type {
 	case watch.Added:
@@ -188,7 +192,6 @@ func (r *Resource) stream(ctx context.Context, options meta.ListOptions, lasts t
 			if err := take(event); err != nil {
 				return err
 			}
-			owed = false
 		}
 	}
 }
