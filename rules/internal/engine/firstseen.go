@@ -17,9 +17,10 @@ type FirstSeenKey struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	UID       string `json:"uid"`
-	// OnReport tells the record of a rule that is pending on a report from that of when it was first seen to hold.
-	OnReport bool `json:"onReport,omitempty"`
 }
+
+// reportSuffix follows the rule in the key of a record that says that it is pending on a report. No rule's name has a slash.
+const reportSuffix = "/report"
 
 // FirstSeen is what neither objects nor events tell: since when a rule has held, a family
 // has had a finding that waits, a finding or a rule that it waits for has rested on a report, or an incident has been clear. A zero At means that this is over.
@@ -94,7 +95,7 @@ func (e *Engine) dropFirstSeen(key FirstSeenKey) { e.firstSeen[key] = FirstSeen{
 func (e *Engine) setFirstSeen(w *watch, at time.Time) {
 	if !w.firstSeen.Equal(at) {
 		w.firstSeen = at
-		e.firstSeen[w.key(false)] = FirstSeen{FirstSeenKey: w.key(false), At: at}
+		e.firstSeen[w.key()] = FirstSeen{FirstSeenKey: w.key(), At: at}
 	}
 }
 
@@ -103,15 +104,17 @@ func (e *Engine) setAwaitedOnReport(w *watch, awaited bool) {
 	if w.awaitedOnReport == awaited {
 		return
 	}
+	key := w.key()
+	key.Rule += reportSuffix
 	if w.awaitedOnReport = awaited; awaited {
-		e.firstSeen[w.key(true)] = FirstSeen{FirstSeenKey: w.key(true), At: e.now}
+		e.firstSeen[key] = FirstSeen{FirstSeenKey: key, At: e.now}
 	} else {
-		e.dropFirstSeen(w.key(true))
+		e.dropFirstSeen(key)
 	}
 }
 
-func (w *watch) key(onReport bool) FirstSeenKey {
-	return FirstSeenKey{w.rule.Name, w.object.Kind, w.object.Namespace, w.object.Name, w.object.UID, onReport}
+func (w *watch) key() FirstSeenKey {
+	return FirstSeenKey{w.rule.Name, w.object.Kind, w.object.Namespace, w.object.Name, w.object.UID}
 }
 
 func (e *Engine) setClearedAt(i *incident, at time.Time) {

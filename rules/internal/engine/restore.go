@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/unstick-dev/unstick/rules/internal/mirror"
@@ -25,11 +26,12 @@ func (e *Engine) Restore(open []schemas.Incident, firstSeen []FirstSeen, now tim
 	r := restorer{e, now.UTC(), map[FirstSeenKey]*mirror.Object{}}
 	cleared := map[string]time.Time{}
 	for _, s := range firstSeen {
-		rule := e.ruleFor(s.Rule, s.Kind)
+		name, onReport := strings.CutSuffix(s.Rule, reportSuffix)
+		rule := e.ruleFor(name, s.Kind)
 		switch {
 		case rule != nil && !rule.Shared():
 			w := e.ensureWatch(rule, r.find(mirror.Key{Kind: s.Kind, Namespace: s.Namespace, Name: s.Name}, s.UID))
-			if s.OnReport {
+			if onReport {
 				w.pendedOnReport, w.awaitedOnReport = true, true
 			} else {
 				w.since, w.firstSeen = s.At, s.At

@@ -59,11 +59,7 @@ func (r *records) saveFirstSeen(ctx context.Context, times []engine.FirstSeen) e
 	writes.SetLimit(firstSeenAtOnce)
 	for _, s := range times {
 		writes.Go(func() error {
-			name := []string{s.Rule, s.Kind, s.Namespace, s.Name, s.UID}
-			if s.OnReport {
-				name = append(name, "report")
-			}
-			sum := sha256.Sum256(fmt.Appendf(nil, "%q", name))
+			sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{s.Rule, s.Kind, s.Namespace, s.Name, s.UID}))
 			key := bus.Key(r.cluster, hex.EncodeToString(sum[:16]))
 			if s.At.IsZero() {
 				return r.firstSeen.Delete(writing, key)
