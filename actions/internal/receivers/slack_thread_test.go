@@ -201,13 +201,18 @@ routes: [{to: [ops], when: 'incident.severity == "critical"'}]`)
 	w.messages("", 0)
 }
 
-func TestSlackTheLookUpPagesPastChatterAndAnotherAppsMarker(t *testing.T) {
-	w := newWorkspace(t)
+// postUnanswered has Slack keep a card and answer with an error, as it then does to every call.
+func (w *workspace) postUnanswered() (*schemas.Incident, slackfake.Message) {
 	w.Change(func(w *slackfake.Workspace) { w.Answer = func(string) string { return "internal_error" } })
 	incident := w.Incident("a", 1)
 	w.Publish(incident)
 	w.Reaches("ops", "a", schemas.DeliveryRetrying)
-	card := w.messages("", 1)[0]
+	return incident, w.messages("", 1)[0]
+}
+
+func TestSlackTheLookUpPagesPastChatterAndAnotherAppsMarker(t *testing.T) {
+	w := newWorkspace(t)
+	incident, card := w.postUnanswered()
 	// These fill more pages than Slack gives in a row.
 	for range 200 {
 		w.Add(slackfake.Message{Channel: card.Channel, BotID: "B0OTHER", Metadata: card.Metadata})
@@ -224,11 +229,7 @@ func TestSlackALookUpThatHasToWaitEndsInOneCard(t *testing.T) {
 	for name, showsLate := range map[string]bool{"the post never arrived": false, "it shows on a page that has been read": true} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
-			w.Change(func(w *slackfake.Workspace) { w.Answer = func(string) string { return "internal_error" } })
-			incident := w.Incident("a", 1)
-			w.Publish(incident)
-			w.Reaches("ops", "a", schemas.DeliveryRetrying)
-			card := w.messages("", 1)[0]
+			incident, card := w.postUnanswered()
 			w.Delete(card.TS)
 			for range 200 {
 				w.Add(slackfake.Message{Channel: card.Channel, BotID: "B0OTHER"})

@@ -16,7 +16,7 @@ const frozenRule = `frozen: {match: {kinds: [Node]}, when: 'object.report().runt
 // waitOnAReport has a node's finding wait for frozenRule, and gives the record of that.
 func waitOnAReport(t *testing.T) (*world, FirstSeen) {
 	w := newWorld(t, lostRule, frozenRule)
-	w.SetView(ViewOf("", nil, append(w.set.Kinds(), schemas.NodeReportKind)))
+	w.seeReports()
 	w.put(node("n1", "False", w.ago(time.Hour)))
 	w.run(time.Minute)
 	w.put(node("n1", "True", w.ago(0)), runtimeReport(w, "n1", "frozen"))

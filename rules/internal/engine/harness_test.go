@@ -88,6 +88,11 @@ func (w *world) restart(objects ...string) {
 
 func (w *world) see(exceptions map[string]schemas.KindState) { w.SetView(viewOf(w.set, exceptions)) }
 
+// seeReports adds the node agents' reports to what is seen.
+func (w *world) seeReports() {
+	w.SetView(ViewOf("", nil, append(w.set.Kinds(), schemas.NodeReportKind)))
+}
+
 // seeOnlyShop gives the view of `check -n shop`, which has the nodes too.
 func (w *world) seeOnlyShop() {
 	view := viewOf(w.set, nil)

@@ -277,11 +277,11 @@ func TestAPodThatIsGoneHasNotRecoveredWhileItsContainerRuns(t *testing.T) {
 		} {
 			t.Run(how+", and "+name, func(t *testing.T) {
 				w := newWorld(t, stuckRule, lostRule, orphaned)
-				w.SetView(ViewOf("", nil, append(w.set.Kinds(), schemas.NodeReportKind)))
+				w.seeReports()
 				w.put(ready, report(answers), pod("a", "n1", "x", w.ago(time.Hour)))
 				w.pass(0, "#1 stuck/a")
 				remove(w)
-				w.SetView(ViewOf("", nil, append(w.set.Kinds(), schemas.NodeReportKind)))
+				w.seeReports()
 				w.pass(5*time.Minute, waits)
 				then(w)
 			})

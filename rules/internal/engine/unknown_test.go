@@ -200,11 +200,10 @@ func TestAFindingThatWaitsOnAReportDoesNotRecoverWithIt(t *testing.T) {
 		w.deletePods("a")
 		w.put(strings.Replace(runtimeReport(w, "n1", "answers"), "runtime:", fmt.Sprintf("pods: [{uid: a-1, running: [app], goneSince: %q}], runtime:", w.ago(0)), 1))
 	}
-	seeReports := func(w *world) { w.SetView(ViewOf("", nil, append(w.set.Kinds(), schemas.NodeReportKind))) }
 	begin := func(t *testing.T, rules *ruleset.Set) *world {
 		w := newWorld(t)
 		w.set, w.Engine = rules, New(rules, Options{Cluster: "test"})
-		seeReports(w)
+		w.seeReports()
 		return w
 	}
 	silence := func(w *world) { w.run(2 * time.Hour) }
@@ -223,7 +222,7 @@ func TestAFindingThatWaitsOnAReportDoesNotRecoverWithIt(t *testing.T) {
 			}
 			w.clock = w.clock.Add(after)
 			w.restart(objects...)
-			seeReports(w)
+			w.seeReports()
 			w.run(0)
 		}
 	}
