@@ -31,6 +31,9 @@ func TestTheTimingKeepsItsPromises(t *testing.T) {
 	}
 }
 
+// stallTiming has a stalled watch noticed soon.
+var stallTiming = kube.Timing{Renewal: time.Second, Grace: 300 * time.Millisecond, Read: time.Minute, Probe: kube.DefaultTiming.Probe}
+
 // leastRights is options for an account that may only list and watch, and only in its namespace.
 func (s *scene) leastRights(timing kube.Timing) Options {
 	timing.Probe = kube.DefaultTiming.Probe
@@ -129,7 +132,7 @@ func emptiedWatch(s *scene) { behind(s, &brokenProxy{ends: true}) }
 func behind(s *scene, proxy *brokenProxy) {
 	gone := s.pod("gone")
 	s.pod("stays")
-	options := s.leastRights(kube.Timing{Renewal: time.Second, Grace: 300 * time.Millisecond, Read: time.Minute})
+	options := s.leastRights(stallTiming)
 	options.Kubernetes = intercepted(options.Kubernetes, proxy.handle)
 	s.start(options)
 	proxy.on.Store(true)
@@ -153,7 +156,6 @@ func behind(s *scene, proxy *brokenProxy) {
 // stallOne starts a collector, stalls the watch of one kind until that is noticed, and mends it.
 func (s *scene) stallOne(options Options, kind, resource string) {
 	proxy := &brokenProxy{}
-	options.timing = kube.Timing{Renewal: time.Second, Grace: 300 * time.Millisecond, Read: time.Minute, Probe: kube.DefaultTiming.Probe}
 	options.Kubernetes = intercepted(options.Kubernetes, func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if strings.HasSuffix(request.URL.Path, "/"+resource) {
 			return proxy.handle(request, next)
@@ -175,7 +177,7 @@ func everStaleFor(events []heard, kind, reason string) bool {
 // Only the watch of Pods stalls. That of Events is silent, which cannot be told from a stall.
 func oneStalledWatch(s *scene) {
 	s.pod("web")
-	s.stallOne(s.options("Pod", "Event"), "Pod", "pods")
+	s.stallOne(s.leastRights(stallTiming), "Pod", "pods")
 	var events []heard
 	s.until("Events to be listed again", func() bool {
 		events = s.events()
@@ -192,7 +194,9 @@ func oneStalledWatch(s *scene) {
 func optionalWatchStalls(s *scene) {
 	const group, kind = "stalling.example", "Gadget.stalling.example"
 	must(s.lab.InstallCRD(s.t.Context(), lab.CRD{Group: group, Kind: "Gadget"}.Manifest()))(s.t)
-	s.stallOne(s.options("Event", "*."+group), kind, "gadgets")
+	options := s.options("Event", "*."+group)
+	options.timing = stallTiming
+	s.stallOne(options, kind, "gadgets")
 	s.untilState(kind, schemas.KindCurrent)
 	if everStaleFor(s.events(), "Event", schemas.BeingListed) {
 		s.t.Error("Events were listed again")
